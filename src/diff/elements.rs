@@ -1,0 +1,176 @@
+//! The elements of either argument as keys of `x`'s type.
+//!
+//! Only `y` is ever converted. A value that `x`'s type cannot hold equals nothing in `x`, so it is
+//! marked and left out, never rounded.
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, ScalarBuffer};
+use arrow_schema::DataType;
+
+use super::comparable::Family;
+use super::{exact, nested};
+use crate::error::Result;
+use crate::hash::Keys;
+use crate::layout::{Offsets, Strings, Views, decode, logical};
+use crate::simd::Key;
+
+/// Evaluates `$work` with `$key` naming the [`KeyType`] of elements of `$data_type`.
+macro_rules! with_key_type {
+    ($data_type:expr, $key:ident => $work:expr) => {
+        match $crate::diff::elements::key_width($data_type) {
+            4 => {
+                type $key = u32;
+                $work
+            }
+            8 => {
+                type $key = u64;
+                $work
+            }
+            _ => {
+                type $key = u128;
+                $work
+            }
+        }
+    };
+}
+pub(super) use with_key_type;
+
+pub(super) fn key_width(data_type: &DataType) -> usize {
+    match logical(data_type) {
+        DataType::Null | DataType::Boolean => 4,
+        other => other.primitive_width().unwrap_or(16).clamp(4, 16),
+    }
+}
+
+/// Values in a form where equal bytes mean equal elements.
+pub(super) enum Canonical {
+    /// Values of `width` bytes each.
+    Fixed {
+        bytes: Buffer,
+        width: usize,
+    },
+    Strings(Views),
+}
+
+pub(super) struct Elements<V> {
+    pub(super) values: V,
+    pub(super) nulls: Option<NullBuffer>,
+    /// Clear for an element that equals nothing. Meaningless for a NULL one.
+    pub(super) matchable: Option<BooleanBuffer>,
+}
+
+impl Elements<Canonical> {
+    /// The type of `array` is comparable with `target`.
+    pub(super) fn canonical(array: &dyn Array, target: &DataType) -> Result<Self> {
+        let (len, target) = (array.len(), logical(target));
+        let fixed = |bytes, width| Canonical::Fixed { bytes, width };
+        let (values, matchable) = match (Family::of(array.data_type()), Family::of(target)) {
+            (Some(Family::Null), _) | (_, Some(Family::Null)) => {
+                let zeros = fixed(vec![0_u128; len].into(), key_width(target));
+                (zeros, Some(BooleanBuffer::new_unset(len)))
+            }
+            (Some(Family::String), _) => {
+                let strings = Strings::new(array, len)?.0.into_views()?;
+                (Canonical::Strings(strings), None)
+            }
+            (Some(Family::List | Family::Struct), _) => {
+                let (strings, matchable) = nested::encode(array, target)?;
+                (Canonical::Strings(strings), Some(matchable))
+            }
+            (Some(Family::Boolean), _) => {
+                let array = decode(array)?;
+                let bytes = array.as_boolean().values().iter().map(u8::from).collect();
+                (fixed(bytes, 1), None)
+            }
+            (Some(Family::Interval(_)), _) => (
+                fixed(exact::value_bytes(&decode(array)?), exact::width(target)),
+                None,
+            ),
+            _ => {
+                let (array, width): (ArrayRef, _) = (decode(array)?, exact::width(target));
+                if exact::same_bits(array.data_type(), target) {
+                    (fixed(exact::value_bytes(&array), width), None)
+                } else {
+                    let (bytes, exact) = exact::convert(&array, target);
+                    (fixed(bytes, width), Some(exact))
+                }
+            }
+        };
+        Ok(Self {
+            values,
+            nulls: array.logical_nulls().filter(|n| n.null_count() > 0),
+            matchable: matchable.filter(|m| m.count_set_bits() < len),
+        })
+    }
+}
+
+pub(super) trait KeyType: Key {
+    fn keys(values: Canonical, len: usize) -> Keys<Self>;
+}
+
+impl KeyType for u32 {
+    fn keys(values: Canonical, len: usize) -> Keys<Self> {
+        let Canonical::Fixed { bytes, width } = values else {
+            unreachable!("strings have 16-byte keys")
+        };
+        Keys::exact(match width {
+            1 => bytes.iter().map(|byte| u32::from(*byte)).collect(),
+            2 => bytes
+                .typed_data::<u16>()
+                .iter()
+                .map(|n| u32::from(*n))
+                .collect(),
+            _ => ScalarBuffer::new(bytes, 0, len),
+        })
+    }
+}
+
+impl KeyType for u64 {
+    fn keys(values: Canonical, len: usize) -> Keys<Self> {
+        let Canonical::Fixed { bytes, .. } = values else {
+            unreachable!("strings have 16-byte keys")
+        };
+        Keys::exact(words(bytes, len))
+    }
+}
+
+impl KeyType for u128 {
+    fn keys(values: Canonical, len: usize) -> Keys<Self> {
+        match values {
+            Canonical::Fixed { bytes, width: 16 } => Keys::exact(words(bytes, len)),
+            Canonical::Fixed { bytes, width } => {
+                Keys::of_strings(Offsets::fixed(bytes, len, width).to_views())
+            }
+            Canonical::Strings(strings) => Keys::of_strings(strings),
+        }
+    }
+}
+
+/// Intervals are structs of narrower integers, and so may not be aligned for a word of their size.
+fn words<K: Key>(bytes: Buffer, len: usize) -> ScalarBuffer<K> {
+    match bytes.as_ptr().cast::<K>().is_aligned() {
+        true => ScalarBuffer::new(bytes, 0, len),
+        false => ScalarBuffer::new(Buffer::from_slice_ref(bytes.as_slice()), 0, len),
+    }
+}
+
+impl<K: KeyType> Elements<Keys<K>> {
+    pub(super) fn keys(array: &dyn Array, target: &DataType) -> Result<Self> {
+        let canonical = Elements::canonical(array, target)?;
+        Ok(Self {
+            values: K::keys(canonical.values, array.len()),
+            nulls: canonical.nulls,
+            matchable: canonical.matchable,
+        })
+    }
+
+    /// The elements that can remove a value from `x`, unless all can.
+    pub(super) fn usable(&self) -> Option<BooleanBuffer> {
+        match (&self.nulls, &self.matchable) {
+            (Some(nulls), Some(matchable)) => Some(nulls.inner() & matchable),
+            (Some(nulls), None) => Some(nulls.inner().clone()),
+            (None, matchable) => matchable.clone(),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The difference where each row has a `y` of its own.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::elements::{Elements, KeyType, with_key_type};
+use super::mask::Mask;
+use super::scan::{beats_building, scan};
+use crate::error::Result;
+use crate::hash::{KeySet, Keys};
+use crate::layout::Lists;
+use crate::monitor::Lease;
+use crate::simd::{Isa, Key, with_isa};
+
+/// Which elements of `x`, which is dense, are not in the same row of `y`.
+pub(super) fn kept_by_row(x: &Lists, y: &Lists) -> Result<Mask> {
+    with_key_type!(x.elements.data_type(), K => kept_by_key::<K>(x, y))
+}
+
+fn kept_by_key<K: KeyType>(x: &Lists, y: &Lists) -> Result<Mask> {
+    let target = x.elements.data_type();
+    let xs = Elements::<Keys<K>>::keys(&x.elements, target)?;
+    let ys = Elements::<Keys<K>>::keys(&y.elements, target)?;
+    let (y_keys, y_spans) = match ys.usable().as_ref().map(Mask::of) {
+        Some(usable) => (
+            usable.filter_keys(&ys.values),
+            spans_among(&usable, &y.spans).into(),
+        ),
+        None => (ys.values, Cow::from(&y.spans)),
+    };
+
+    let mut kept = Mask::empty(x.elements.len());
+    with_isa!(isa => subtract(isa, (&xs.values, &x.spans), (&y_keys, &y_spans), &mut kept))?;
+
+    if let Some(nulls) = &xs.nulls {
+        let y_nulls = ys
+            .nulls
+            .map(|nulls| spans_among(&Mask::of(&!nulls.inner()), &y.spans));
+        let mut spared = Mask::empty(x.elements.len());
+        for (row, span) in x.spans.iter().enumerate() {
+            if y_nulls.as_ref().is_none_or(|nulls| nulls[row].is_empty()) {
+                spared.set_all(span.clone());
+            }
+        }
+        kept.decide_nulls(nulls, &spared);
+    }
+    Ok(kept)
+}
+
+/// Where `spans` lie once only the elements in `mask` remain.
+fn spans_among(mask: &Mask, spans: &[Range<usize>]) -> Vec<Range<usize>> {
+    let starts = mask.ranks(spans.iter().map(|span| span.start));
+    let ends = mask.ranks(spans.iter().map(|span| span.end));
+    starts
+        .into_iter()
+        .zip(ends)
+        .map(|(start, end)| start..end)
+        .collect()
+}
+
+#[inline(always)]
+fn subtract<K: Key>(
+    isa: impl Isa,
+    (x, x_spans): (&Keys<K>, &[Range<usize>]),
+    (y, y_spans): (&Keys<K>, &[Range<usize>]),
+    kept: &mut Mask,
+) -> Result<()> {
+    let mut set = KeySet::new(&Lease::default())?;
+    let mut hashed = 0..0;
+    for (x_span, y_span) in x_spans.iter().cloned().zip(y_spans.iter().cloned()) {
+        if beats_building::<K, _>(isa, x_span.len(), y_span.len()) {
+            scan(isa, (x, x_span), (y, y_span), kept);
+            continue;
+        }
+        if y_span != hashed {
+            set.reset(y_span.len());
+            set.insert(isa, y, y_span.clone(), |_| ())?;
+            hashed = y_span;
+        }
+        set.probe(isa, x, x_span, |start, bits| kept.set(start, bits));
+    }
+    Ok(())
+}

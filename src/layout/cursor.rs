@@ -1,0 +1,62 @@
+//! Writing strings into a buffer that was sized once.
+
+use super::piece::Piece;
+use crate::error::{Result, failed};
+
+/// Strings up to this long are copied as exactly this many bytes, with no branch on their length.
+const STRIDE: usize = 32;
+
+/// Refuses a result that Arrow's 32-bit offsets could not address, before it is allocated.
+pub(crate) fn check_output_size(function: &str, bytes: usize) -> Result<()> {
+    if bytes > i32::MAX as usize {
+        let fault = format!(
+            "the result takes {bytes} bytes, past the int32 limit of {} for one value or one batch",
+            i32::MAX
+        );
+        return Err(failed(function, fault));
+    }
+    Ok(())
+}
+
+pub(crate) struct Cursor<'a> {
+    buffer: &'a mut [u8],
+    /// Where the next byte goes.
+    pub(crate) at: usize,
+}
+
+impl Cursor<'_> {
+    /// Appends to `bytes` what `write` writes, which is at most `most` bytes.
+    #[inline(always)]
+    pub(crate) fn append(bytes: &mut Vec<u8>, most: usize, write: impl FnOnce(&mut Cursor)) {
+        let at = bytes.len();
+        bytes.resize(at + most + STRIDE, 0);
+        let mut cursor = Cursor { buffer: bytes, at };
+        write(&mut cursor);
+        let end = cursor.at;
+        bytes.truncate(end);
+    }
+
+    /// The capacity with which [`Cursor::append`] adds `bytes` bytes without moving.
+    pub(crate) fn capacity_for(bytes: usize) -> usize {
+        bytes + STRIDE
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, piece: Piece) {
+        match piece.rest.first_chunk::<STRIDE>() {
+            Some(stride) if piece.len <= STRIDE => self.push_part(*stride, piece.len),
+            _ => {
+                self.buffer[self.at..][..piece.len].copy_from_slice(piece.bytes());
+                self.at += piece.len;
+            }
+        }
+    }
+
+    /// Appends the first `len` bytes of `word`.
+    #[inline(always)]
+    pub(crate) fn push_part<const N: usize>(&mut self, word: [u8; N], len: usize) {
+        const { assert!(N <= STRIDE) };
+        self.buffer[self.at..self.at + N].copy_from_slice(&word);
+        self.at += len;
+    }
+}

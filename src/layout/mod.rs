@@ -1,0 +1,20 @@
+//! One view of each kind of Arrow layout, so that a kernel's loop is written once.
+
+mod arguments;
+mod cursor;
+mod dictionary;
+mod lists;
+mod offsets;
+mod piece;
+mod strings;
+mod views;
+
+pub(crate) use arguments::{Integers, check_integer, row_count, rows_of};
+pub(crate) use cursor::{Cursor, check_output_size};
+pub(crate) use dictionary::{decode, logical, take_or_null};
+pub(crate) use lists::{Lists, build_list, element_field, list_like};
+pub(crate) use offsets::Offsets;
+pub(crate) use piece::{INLINE, Piece};
+pub(crate) use strings::{StringRows, Strings, check_string, is_bytes, is_string, is_text};
+pub(crate) use strings::{view_type, with_strings};
+pub(crate) use views::Views;

@@ -1,0 +1,170 @@
+//! Strings that lie back to back in one buffer.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::types::ByteArrayType;
+use arrow_array::{
+    Array, ArrayRef, FixedSizeBinaryArray, GenericBinaryArray, GenericByteArray,
+    GenericStringArray, OffsetSizeTrait,
+};
+use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+
+use super::cursor::{Cursor, check_output_size};
+use super::piece::Piece;
+use super::strings::StringRows;
+use super::views::Views;
+use crate::error::Result;
+use crate::simd::prefetch;
+
+/// A view's offset has 31 bits, so views reach into a larger buffer through overlapping windows,
+/// which start this far apart.
+const WINDOW: usize = 1 << 30;
+
+pub(crate) struct Offsets<O: OffsetSizeTrait> {
+    offsets: ScalarBuffer<O>,
+    bytes: Buffer,
+}
+
+impl<O: OffsetSizeTrait> Offsets<O> {
+    /// `offsets` ascend within `bytes`.
+    pub(crate) fn new(offsets: Vec<O>, bytes: Vec<u8>) -> Self {
+        Self {
+            offsets: offsets.into(),
+            bytes: Buffer::from_vec(bytes),
+        }
+    }
+
+    pub(super) fn of<T: ByteArrayType<Offset = O>>(array: &GenericByteArray<T>) -> Self {
+        Self {
+            offsets: array.offsets().inner().clone(),
+            bytes: array.values().clone(),
+        }
+    }
+
+    /// Copies `piece(0..rows)`, which take at most `most` bytes in all.
+    #[inline(always)]
+    pub(crate) fn copy<'a>(
+        function: &str,
+        rows: usize,
+        most: usize,
+        piece: impl Fn(usize) -> Piece<'a>,
+    ) -> Result<Self> {
+        if !O::IS_LARGE {
+            check_output_size(function, most)?;
+        }
+        let (mut offsets, mut bytes) = (vec![O::zero(); rows + 1], Vec::new());
+        Cursor::append(
+            &mut bytes,
+            most,
+            #[inline(always)]
+            |cursor| {
+                for (row, end) in offsets[1..].iter_mut().enumerate() {
+                    cursor.push(piece(row));
+                    *end = O::usize_as(cursor.at);
+                }
+            },
+        );
+        Ok(Self::new(offsets, bytes))
+    }
+
+    /// No string may be longer than `i32::MAX` bytes.
+    pub(crate) fn to_views(&self) -> Views {
+        Views::gather(self, 0..self.rows())
+    }
+
+    pub(crate) fn into_bytes(self, nulls: Option<NullBuffer>) -> ArrayRef {
+        let offsets = OffsetBuffer::new(self.offsets);
+        Arc::new(GenericBinaryArray::new(offsets, self.bytes, nulls))
+    }
+
+    /// # Safety
+    /// Every string, NULL or not, is UTF-8, and `nulls` has a bit for each.
+    pub(crate) unsafe fn into_text_unchecked(self, nulls: Option<NullBuffer>) -> ArrayRef {
+        let offsets = OffsetBuffer::new(self.offsets);
+        // SAFETY: the offsets lie within the bytes by construction; the caller vouches for the rest.
+        Arc::new(unsafe { GenericStringArray::new_unchecked(offsets, self.bytes, nulls) })
+    }
+
+    #[inline(always)]
+    fn span(&self, rows: Range<usize>) -> Range<usize> {
+        self.offsets[rows.start].as_usize()..self.offsets[rows.end].as_usize()
+    }
+}
+
+impl Offsets<i64> {
+    pub(super) fn of_fixed(array: &FixedSizeBinaryArray) -> Self {
+        Self::fixed(
+            array.values().clone(),
+            array.len(),
+            array.value_length().as_usize(),
+        )
+    }
+
+    /// `bytes` as `rows` strings of `width` bytes each.
+    pub(crate) fn fixed(bytes: Buffer, rows: usize, width: usize) -> Self {
+        let offsets = (0..rows + 1).map(|row| (row * width) as i64).collect();
+        Self { offsets, bytes }
+    }
+}
+
+impl<O: OffsetSizeTrait> StringRows for Offsets<O> {
+    fn rows(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    #[inline(always)]
+    fn size(&self, row: usize) -> usize {
+        self.total_size(row..row + 1)
+    }
+
+    #[inline(always)]
+    fn piece(&self, row: usize) -> Piece<'_> {
+        Piece {
+            rest: &self.bytes[self.offsets[row].as_usize()..],
+            len: self.size(row),
+        }
+    }
+
+    #[inline(always)]
+    fn place(&self, row: usize) -> u64 {
+        let start = self.offsets[row].as_usize();
+        if !O::IS_LARGE {
+            return (start as u64) << 32;
+        }
+        (start / WINDOW) as u64 | ((start % WINDOW) as u64) << 32
+    }
+
+    fn buffers(&self) -> Arc<[Buffer]> {
+        let size = self.bytes.len();
+        let window = |start| {
+            self.bytes
+                .slice_with_length(start, (size - start).min(3 * WINDOW))
+        };
+        let starts = if O::IS_LARGE { 0..size } else { 0..1 };
+        starts.step_by(WINDOW).map(window).collect()
+    }
+
+    #[inline(always)]
+    fn prefetch_after(&self, row: usize) {
+        prefetch(self.bytes.as_ptr(), self.offsets[row].as_usize() + 2048);
+    }
+
+    #[inline(always)]
+    fn total_size(&self, rows: Range<usize>) -> usize {
+        let span = self.span(rows);
+        span.end - span.start
+    }
+
+    #[inline(always)]
+    fn ends(&self, rows: Range<usize>, start: i32) -> impl ExactSizeIterator<Item = i32> {
+        let shift = start.wrapping_sub(self.offsets[rows.start].as_usize() as i32);
+        let ends = self.offsets[rows.start + 1..rows.end + 1].iter();
+        ends.map(move |end| (end.as_usize() as i32).wrapping_add(shift))
+    }
+
+    #[inline(always)]
+    fn append_to(&self, rows: Range<usize>, bytes: &mut Vec<u8>) {
+        bytes.extend_from_slice(&self.bytes[self.span(rows)]);
+    }
+}

@@ -1,0 +1,85 @@
+//! A string together with the bytes that happen to follow it.
+
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+/// The longest string that a view holds in itself.
+pub(crate) const INLINE: usize = 12;
+
+/// `LOW_BYTES[n]` keeps the first `n` bytes of a little-endian word.
+const LOW_BYTES: [u128; 17] = {
+    let mut masks = [u128::MAX; 17];
+    let mut n = 0;
+    while n < 16 {
+        masks[n] = (1 << (8 * n)) - 1;
+        n += 1;
+    }
+    masks
+};
+
+/// The first `len` bytes of `rest`.
+///
+/// Short strings of mixed lengths defeat the branch predictor inside `memcpy` and `memcmp`. Knowing
+/// the rest of the buffer lets a loop read a fixed width safely, and mask off or overwrite the excess.
+#[derive(Clone, Copy)]
+pub(crate) struct Piece<'a> {
+    pub(crate) rest: &'a [u8],
+    pub(crate) len: usize,
+}
+
+impl<'a> Piece<'a> {
+    #[inline(always)]
+    pub(crate) fn whole(bytes: &'a [u8]) -> Self {
+        Self {
+            rest: bytes,
+            len: bytes.len(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn bytes(self) -> &'a [u8] {
+        &self.rest[..self.len]
+    }
+
+    #[inline(always)]
+    pub(crate) fn part(self, range: Range<usize>) -> Self {
+        debug_assert!(range.start <= range.end && range.end <= self.len);
+        Self {
+            rest: &self.rest[range.start..],
+            len: range.end - range.start,
+        }
+    }
+
+    /// Up to 16 leading bytes as a little-endian word, padded with zeros.
+    #[inline(always)]
+    pub(crate) fn head(self) -> u128 {
+        #[cold]
+        fn padded(bytes: &[u8]) -> [u8; 16] {
+            let mut word = [0; 16];
+            word[..bytes.len()].copy_from_slice(bytes);
+            word
+        }
+        let word = match self.rest.first_chunk() {
+            Some(word) => u128::from_le_bytes(*word),
+            None => u128::from_le_bytes(padded(self.rest)),
+        };
+        word & LOW_BYTES[self.len.min(16)]
+    }
+
+    /// The Arrow view of this string, given the [`place`](super::StringRows::place) of its bytes.
+    #[inline(always)]
+    pub(crate) fn view(self, place: u64) -> u128 {
+        let head = self.head();
+        let low = self.len as u64 | (head as u64) << 32;
+        let high = select_unpredictable(self.len <= INLINE, (head >> 32) as u64, place);
+        u128::from(high) << 64 | u128::from(low)
+    }
+
+    /// The view of `self.part(range)`, given the place of `self`.
+    #[inline(always)]
+    pub(crate) fn part_view(self, place: u64, range: Range<usize>) -> u128 {
+        // An inline string's place is junk, but so is never used: its parts are inline too.
+        let place = place.wrapping_add((range.start as u64) << 32);
+        self.part(range).view(place)
+    }
+}

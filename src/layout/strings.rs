@@ -1,0 +1,172 @@
+//! Every text and bytes layout as offsets or views.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::Array;
+use arrow_array::cast::AsArray;
+use arrow_buffer::{Buffer, NullBuffer};
+use arrow_schema::DataType;
+
+use super::cursor::Cursor;
+use super::dictionary::{Resolved, logical};
+use super::offsets::Offsets;
+use super::piece::Piece;
+use super::views::Views;
+use crate::error::{Result, failed, wrong_type};
+
+pub(crate) fn is_text(data_type: &DataType) -> bool {
+    use DataType::*;
+    matches!(logical(data_type), Utf8 | LargeUtf8 | Utf8View)
+}
+
+pub(crate) fn is_bytes(data_type: &DataType) -> bool {
+    use DataType::*;
+    matches!(
+        logical(data_type),
+        Binary | LargeBinary | BinaryView | FixedSizeBinary(_)
+    )
+}
+
+/// Whether [`Strings`] can read this type.
+pub(crate) fn is_string(data_type: &DataType) -> bool {
+    is_text(data_type) || is_bytes(data_type) || logical(data_type).is_null()
+}
+
+pub(crate) fn check_string(function: &str, argument: &str, data_type: &DataType) -> Result<()> {
+    if !is_string(data_type) {
+        return Err(wrong_type(function, argument, "text or bytes", data_type));
+    }
+    Ok(())
+}
+
+/// The view type that holds strings made of `parts`: bytes if any of them is.
+pub(crate) fn view_type(parts: &[&DataType]) -> DataType {
+    match parts.iter().any(|part| is_bytes(part)) {
+        true => DataType::BinaryView,
+        false => DataType::Utf8View,
+    }
+}
+
+/// Random access to strings. A NULL row holds some readable string.
+pub(crate) trait StringRows {
+    fn rows(&self) -> usize;
+
+    fn size(&self, row: usize) -> usize;
+
+    fn piece(&self, row: usize) -> Piece<'_>;
+
+    /// The upper half of the row's view: an index into [`Self::buffers`], and an offset.
+    fn place(&self, row: usize) -> u64;
+
+    fn buffers(&self) -> Arc<[Buffer]>;
+
+    /// Starts loading the bytes of the rows that a loop now at `row` will reach soon.
+    fn prefetch_after(&self, row: usize);
+
+    #[inline(always)]
+    fn view(&self, row: usize) -> u128 {
+        self.piece(row).view(self.place(row))
+    }
+
+    /// Each row's size, in order.
+    #[inline(always)]
+    fn sizes(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = usize> {
+        rows.map(|row| self.size(row))
+    }
+
+    #[inline(always)]
+    fn total_size(&self, rows: Range<usize>) -> usize {
+        self.sizes(rows).sum()
+    }
+
+    /// Each row's end, if the rows lay back to back from `start`. The caller checks for overflow.
+    #[inline(always)]
+    fn ends(&self, rows: Range<usize>, start: i32) -> impl ExactSizeIterator<Item = i32> {
+        let mut end = start;
+        self.sizes(rows).map(move |size| {
+            end += size as i32;
+            end
+        })
+    }
+
+    /// Appends the bytes of `rows`, back to back.
+    #[inline(always)]
+    fn append_to(&self, rows: Range<usize>, bytes: &mut Vec<u8>) {
+        Cursor::append(
+            bytes,
+            self.total_size(rows.clone()),
+            #[inline(always)]
+            |cursor| {
+                for row in rows {
+                    cursor.push(self.piece(row));
+                }
+            },
+        );
+    }
+}
+
+/// The strings of an array, without its NULLs. No string bytes are copied to make it.
+pub(crate) enum Strings {
+    Small(Offsets<i32>),
+    Large(Offsets<i64>),
+    Views(Views),
+}
+
+/// Evaluates `$work` with `$rows` bound to the [`StringRows`] in `$strings`.
+macro_rules! with_strings {
+    ($strings:expr, $rows:ident => $work:expr) => {
+        match $strings {
+            $crate::layout::Strings::Small($rows) => $work,
+            $crate::layout::Strings::Large($rows) => $work,
+            $crate::layout::Strings::Views($rows) => $work,
+        }
+    };
+}
+pub(crate) use with_strings;
+
+impl Strings {
+    /// `array` has a type that [`is_string`] accepts, and `rows` rows or else a constant one.
+    pub(crate) fn new(array: &dyn Array, rows: usize) -> Result<(Self, Option<NullBuffer>)> {
+        let resolved = Resolved::new(array, rows);
+        let array = resolved.values.as_ref();
+        let strings = match array.data_type() {
+            DataType::Utf8 => Self::Small(Offsets::of(array.as_string())),
+            DataType::Binary => Self::Small(Offsets::of(array.as_binary())),
+            DataType::LargeUtf8 => Self::Large(Offsets::of(array.as_string())),
+            DataType::LargeBinary => Self::Large(Offsets::of(array.as_binary())),
+            DataType::FixedSizeBinary(_) => {
+                Self::Large(Offsets::of_fixed(array.as_fixed_size_binary()))
+            }
+            DataType::Utf8View => Self::Views(Views::of(array.as_string_view())),
+            DataType::BinaryView => Self::Views(Views::of(array.as_binary_view())),
+            _ => Self::Views(Views::empty_strings(array.len())),
+        };
+        let strings = match resolved.picks {
+            Some(picks) => Self::Views(strings.gather(picks.into_iter())?),
+            None => strings,
+        };
+        Ok((strings, resolved.nulls))
+    }
+
+    pub(crate) fn into_views(self) -> Result<Views> {
+        match self {
+            Self::Views(views) => Ok(views),
+            _ => self.gather(0..with_strings!(&self, strings => strings.rows())),
+        }
+    }
+
+    fn gather(&self, picks: impl ExactSizeIterator<Item = usize> + Clone) -> Result<Views> {
+        if let Self::Large(strings) = self
+            && picks
+                .clone()
+                .any(|row| strings.size(row) > i32::MAX as usize)
+        {
+            return Err(failed(
+                "ragged",
+                "a string is past the limit of 2^31 - 1 bytes",
+            ));
+        }
+        Ok(with_strings!(self, strings => Views::gather(strings, picks)))
+    }
+}

@@ -1,0 +1,174 @@
+//! Strings as Arrow's 16-byte views.
+
+use std::hint::select_unpredictable;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::types::ByteViewType;
+use arrow_array::{ArrayRef, BinaryViewArray, GenericByteViewArray, StringViewArray};
+use arrow_buffer::{Buffer, NullBuffer, ScalarBuffer};
+use arrow_schema::DataType;
+
+use super::piece::{INLINE, Piece};
+use super::strings::StringRows;
+use crate::simd::{prefetch, with_isa};
+
+/// Rows ahead of a loop whose bytes are prefetched: enough to cover a trip to memory.
+const LOOKAHEAD: usize = 64;
+
+/// Every view, even a NULL row's, is valid for `buffers`, as in an Arrow array.
+#[derive(Clone)]
+pub(crate) struct Views {
+    views: ScalarBuffer<u128>,
+    buffers: Arc<[Buffer]>,
+}
+
+impl Views {
+    /// # Safety
+    /// Each view is a valid Arrow view of bytes in `buffers`.
+    pub(crate) unsafe fn new_unchecked(views: Vec<u128>, buffers: Arc<[Buffer]>) -> Self {
+        Self {
+            views: views.into(),
+            buffers,
+        }
+    }
+
+    pub(crate) fn of<T: ByteViewType>(array: &GenericByteViewArray<T>) -> Self {
+        let (views, buffers, _) = array.clone().into_parts();
+        Self { views, buffers }
+    }
+
+    pub(super) fn empty_strings(rows: usize) -> Self {
+        Self {
+            views: vec![0; rows].into(),
+            buffers: Arc::new([]),
+        }
+    }
+
+    /// Views of the rows `picks`, none of which is longer than `i32::MAX` bytes.
+    pub(crate) fn gather(
+        strings: &impl StringRows,
+        picks: impl ExactSizeIterator<Item = usize>,
+    ) -> Self {
+        let mut views = vec![0; picks.len()];
+        with_isa!(_ => for (view, row) in views.iter_mut().zip(picks) {
+            *view = strings.view(row);
+        });
+        Self {
+            views: views.into(),
+            buffers: strings.buffers(),
+        }
+    }
+
+    /// Views of the part `part(row, string)` of each string.
+    #[inline(always)]
+    pub(crate) fn cut(&self, part: impl Fn(usize, Piece) -> Range<usize>) -> Self {
+        let mut views = vec![0; self.rows()];
+        for (row, view) in views.iter_mut().enumerate() {
+            self.prefetch_after(row);
+            let string = self.piece(row);
+            let range = part(row, string);
+            assert!(range.start <= range.end && range.end <= string.len);
+            *view = string.part_view(self.place(row), range);
+        }
+        Self {
+            views: views.into(),
+            buffers: self.buffers(),
+        }
+    }
+
+    pub(crate) fn raw(&self) -> &ScalarBuffer<u128> {
+        &self.views
+    }
+
+    /// Lets go of the buffers if no view needs them.
+    pub(crate) fn release_buffers(mut self) -> Self {
+        if self
+            .views
+            .iter()
+            .fold(0, |most, view| most.max(*view as u32)) as usize
+            <= INLINE
+        {
+            self.buffers = Arc::new([]);
+        }
+        self
+    }
+
+    pub(crate) fn into_bytes(self, nulls: Option<NullBuffer>) -> BinaryViewArray {
+        assert!(nulls.as_ref().is_none_or(|n| n.len() == self.views.len()));
+        // SAFETY: the views are valid for the buffers, and the lengths agree. Checking them again
+        // would visit every string, which is the whole cost of cutting or unpacking.
+        unsafe { BinaryViewArray::new_unchecked(self.views, self.buffers, nulls) }
+    }
+
+    /// # Safety
+    /// If `data_type` is Utf8View, every string, NULL or not, is UTF-8.
+    pub(crate) unsafe fn into_array_unchecked(
+        self,
+        data_type: &DataType,
+        nulls: Option<NullBuffer>,
+    ) -> ArrayRef {
+        let bytes = self.into_bytes(nulls);
+        if data_type != &DataType::Utf8View {
+            return Arc::new(bytes);
+        }
+        // SAFETY: the caller vouches for UTF-8.
+        let text: StringViewArray = unsafe { bytes.to_string_view_unchecked() };
+        Arc::new(text)
+    }
+}
+
+impl StringRows for Views {
+    fn rows(&self) -> usize {
+        self.views.len()
+    }
+
+    #[inline(always)]
+    fn size(&self, row: usize) -> usize {
+        self.views[row] as u32 as usize
+    }
+
+    /// Has no branch on whether the string is inline: real text is an unpredictable mix of both.
+    #[inline(always)]
+    fn piece(&self, row: usize) -> Piece<'_> {
+        let view = self.views[row];
+        let len = view as u32 as usize;
+        let inline = len <= INLINE;
+        let outside = self
+            .buffers
+            .as_ptr()
+            .wrapping_add((view >> 64) as u32 as usize);
+        let buffer = select_unpredictable(inline, std::ptr::from_ref(self.views.inner()), outside);
+        let start = select_unpredictable(inline, 16 * row + 4, (view >> 96) as usize);
+        // SAFETY: an inline string lies in the views' own buffer, 4 bytes into its view. Any other
+        // view is valid, so its buffer exists and its offset lies within it.
+        let rest = unsafe { (*buffer).as_slice().get_unchecked(start..) };
+        Piece { rest, len }
+    }
+
+    #[inline(always)]
+    fn place(&self, row: usize) -> u64 {
+        (self.views[row] >> 64) as u64
+    }
+
+    fn buffers(&self) -> Arc<[Buffer]> {
+        Arc::clone(&self.buffers)
+    }
+
+    #[inline(always)]
+    fn prefetch_after(&self, row: usize) {
+        if row + LOOKAHEAD < self.rows() {
+            prefetch(self.piece(row + LOOKAHEAD).rest.as_ptr(), 0);
+        }
+    }
+
+    #[inline(always)]
+    fn view(&self, row: usize) -> u128 {
+        self.views[row]
+    }
+
+    #[inline(always)]
+    fn sizes(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = usize> {
+        self.views[rows].iter().map(|view| *view as u32 as usize)
+    }
+}

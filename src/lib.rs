@@ -1,0 +1,17 @@
+#![doc = include_str!("README.md")]
+
+#[cfg(target_endian = "big")]
+compile_error!("ragged-kernels reads string views and packed offsets as little-endian words");
+
+pub mod diff;
+pub mod graph;
+pub mod packed;
+pub mod strings;
+
+mod error;
+mod hash;
+mod layout;
+mod monitor;
+mod simd;
+
+pub use monitor::Monitor;

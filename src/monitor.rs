@@ -1,0 +1,99 @@
+//! Memory accounting and cancellation for work that holds a whole input.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use arrow_schema::ArrowError;
+
+use crate::error::Result;
+
+/// Lets a caller limit the memory of a graph or a table difference, and stop it early.
+///
+/// An error from either check ends the work, and reaches the caller unchanged.
+pub trait Monitor: Debug + Send + Sync {
+    /// Asked before `bytes` more are allocated.
+    fn try_grow(&self, bytes: usize) -> std::result::Result<(), ArrowError>;
+
+    /// Told when `bytes` are no longer held.
+    fn shrink(&self, bytes: usize);
+
+    /// Asked every few milliseconds whether the work should go on.
+    fn check(&self) -> std::result::Result<(), ArrowError>;
+}
+
+/// Steps of a few nanoseconds each that may pass between two cancellation checks.
+pub(crate) const CHECK_EVERY: usize = 1 << 16;
+
+/// A share of a monitor's memory, given back on drop. The default one has no monitor.
+#[derive(Debug, Default)]
+pub(crate) struct Lease {
+    monitor: Option<Arc<dyn Monitor>>,
+    bytes: usize,
+}
+
+impl Lease {
+    pub(crate) fn new(monitor: Arc<dyn Monitor>) -> Self {
+        Self {
+            monitor: Some(monitor),
+            bytes: 0,
+        }
+    }
+
+    /// A separate lease of `bytes` from the same monitor.
+    pub(crate) fn another(&self, bytes: usize) -> Result<Self> {
+        let mut lease = Self {
+            monitor: self.monitor.clone(),
+            bytes: 0,
+        };
+        lease.resize(bytes)?;
+        Ok(lease)
+    }
+
+    pub(crate) fn resize(&mut self, bytes: usize) -> Result<()> {
+        match &self.monitor {
+            Some(monitor) if bytes > self.bytes => monitor.try_grow(bytes - self.bytes)?,
+            Some(monitor) if bytes < self.bytes => monitor.shrink(self.bytes - bytes),
+            _ => {}
+        }
+        self.bytes = bytes;
+        Ok(())
+    }
+
+    pub(crate) fn grow(&mut self, bytes: usize) -> Result<()> {
+        self.resize(self.bytes + bytes)
+    }
+
+    /// Makes room in `vec`, whose capacity this lease covers, for `additional` more items.
+    pub(crate) fn reserve<T>(&mut self, vec: &mut Vec<T>, additional: usize) -> Result<()> {
+        let (old, needed) = (vec.capacity(), vec.len() + additional);
+        if needed > old {
+            let new = needed.max(2 * old);
+            // Both allocations are live while the items move.
+            self.grow(new * size_of::<T>())?;
+            vec.reserve_exact(new - vec.len());
+            self.resize(self.bytes - old * size_of::<T>())?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.monitor.as_ref().map_or(Ok(()), |m| m.check())
+    }
+
+    /// Checks for cancellation on one `step` in every [`CHECK_EVERY`].
+    #[inline]
+    pub(crate) fn check_at(&self, step: usize) -> Result<()> {
+        if step.is_multiple_of(CHECK_EVERY) {
+            self.check()?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if let Some(monitor) = &self.monitor {
+            monitor.shrink(self.bytes);
+        }
+    }
+}

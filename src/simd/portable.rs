@@ -1,0 +1,25 @@
+//! The operations of [`Isa`] as plain loops.
+
+use super::{Isa, Key};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Portable;
+
+impl Isa for Portable {
+    const SCAN_COST: usize = 24;
+
+    fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    #[inline(always)]
+    fn absent<K: Key>(self, block: &[K], y: &[K]) -> u64 {
+        let missing = |x: &K| y.iter().fold(true, |missing, y| missing & (x != y));
+        (block[..K::BLOCK].iter().rev()).fold(0, |bits, x| bits << 1 | u64::from(missing(x)))
+    }
+
+    #[inline(always)]
+    fn equal<K: Key>(self, line: &[K], key: K) -> u32 {
+        (line[..K::LINE].iter().rev()).fold(0, |bits, x| bits << 1 | u32::from(*x == key))
+    }
+}
