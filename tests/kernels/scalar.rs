@@ -1,0 +1,152 @@
+//! Every scalar kernel on every layout.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, Int64Array, StringViewArray};
+use arrow_schema::{ArrowError, DataType};
+use ragged_kernels::diff::*;
+use ragged_kernels::packed::*;
+use ragged_kernels::strings::*;
+use ragged_layouts::{Call, check_scalar_functions, seeds};
+
+pub fn run(call: &Call) -> Result<(DataType, ArrayRef), ArrowError> {
+    let (a, b) = (&call.arguments[0], call.arguments.last().unwrap());
+    let (s, t) = (a.array.data_type(), b.array.data_type());
+    Ok(match call.function {
+        "list_diff" if b.constant && !a.constant && call.rows % 2 == 1 => (
+            list_diff_type(s, t)?,
+            ConstantDiff::try_new(s, &b.array)?.list_diff(&a.array)?,
+        ),
+        "list_diff" => (list_diff_type(s, t)?, list_diff(a, b)?),
+        "list_diff_idx" => {
+            let idx_type = call.options[0].parse()?;
+            (
+                list_diff_idx_type(s, t, idx_type)?,
+                list_diff_idx(a, b, idx_type)?,
+            )
+        }
+        "list_gather" => (list_gather_type(s, t)?, list_gather(a, b)?),
+        "str_prefix" => (str_prefix_type(s, t)?, str_prefix(a, b)?),
+        "str_suffix" => (str_suffix_type(s, t)?, str_suffix(a, b)?),
+        "str_starts_with" => (
+            str_starts_with_type(s, t)?,
+            Arc::new(str_starts_with(a, b)?),
+        ),
+        "str_ends_with" => (str_ends_with_type(s, t)?, Arc::new(str_ends_with(a, b)?)),
+        "str_join" => {
+            let axis = call.options[1].parse::<i64>().unwrap().try_into()?;
+            let options = JoinOptions::default()
+                .with_style(call.options[0].parse()?)
+                .with_axis(axis);
+            (str_join_type(s, t, options)?, str_join(a, b, options)?)
+        }
+        "str_pack" => (str_pack_type(s)?, str_pack(&a.array)?),
+        "str_unpack" => (str_unpack_type(s)?, str_unpack(&a.array)?),
+        "str_unpack_bytes" => (str_unpack_bytes_type(s)?, str_unpack_bytes(&a.array)?),
+        "packed_count" => (packed_count_type(s)?, Arc::new(packed_count(&a.array)?)),
+        "packed_get" => (packed_get_type(s, t)?, packed_get(a, b)?),
+        "packed_get_bytes" => (packed_get_bytes_type(s, t)?, packed_get_bytes(a, b)?),
+        other => panic!("no kernel for {other}"),
+    })
+}
+
+#[test]
+fn every_layout_gives_the_oracles_answer() {
+    let covered = check_scalar_functions(seeds(4000), |call| run(call).map_err(|e| e.to_string()));
+    let lists = [
+        "List",
+        "LargeList",
+        "FixedSizeList",
+        "ListView",
+        "LargeListView",
+        "Dictionary",
+    ];
+    let bytes = [
+        "Binary",
+        "LargeBinary",
+        "BinaryView",
+        "FixedSizeBinary",
+        "Dictionary",
+    ];
+    let strings = [&bytes[..], &["Utf8", "LargeUtf8", "Utf8View"]].concat();
+    for (functions, layouts) in [
+        (
+            &[
+                "list_diff",
+                "list_diff_idx",
+                "list_gather",
+                "str_join",
+                "str_pack",
+            ][..],
+            &lists[..],
+        ),
+        (
+            &[
+                "str_prefix",
+                "str_suffix",
+                "str_starts_with",
+                "str_ends_with",
+            ],
+            &strings,
+        ),
+        (
+            &[
+                "str_unpack",
+                "str_unpack_bytes",
+                "packed_count",
+                "packed_get",
+                "packed_get_bytes",
+            ],
+            &bytes,
+        ),
+    ] {
+        for (function, layout) in functions
+            .iter()
+            .flat_map(|f| layouts.iter().map(move |l| (*f, *l)))
+        {
+            assert!(
+                covered.contains(&(function, layout.to_owned())),
+                "{function} never saw {layout}"
+            );
+        }
+    }
+}
+
+#[test]
+fn cutting_a_view_copies_no_string() {
+    let text = StringViewArray::from(vec!["a string that is too long to be inline"]);
+    let whole = text.value(0).as_bytes().as_ptr_range();
+    let length = Int64Array::new_scalar(20);
+    assert_eq!(
+        str_prefix(&text, &length)
+            .unwrap()
+            .as_string_view()
+            .value(0)
+            .as_ptr(),
+        whole.start
+    );
+    let suffix = str_suffix(&text, &length).unwrap();
+    assert_eq!(
+        suffix
+            .as_string_view()
+            .value(0)
+            .as_bytes()
+            .as_ptr_range()
+            .end,
+        whole.end
+    );
+}
+
+#[test]
+fn columns_of_different_lengths_are_an_error() {
+    let error = str_prefix(
+        &StringViewArray::from(vec!["a", "b"]),
+        &Int64Array::from(vec![1]),
+    )
+    .unwrap_err();
+    assert!(
+        error.to_string().contains("differ in length: 2 and 1"),
+        "{error}"
+    );
+}

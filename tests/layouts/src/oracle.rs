@@ -1,0 +1,118 @@
+//! Each scalar function for one row of arguments that are not NULL, written the obvious way.
+
+use crate::value::Value;
+
+/// A row's result, or `None` where the function must fail.
+pub(crate) type Answer = Option<Value>;
+
+pub(crate) fn kept(x: &Value, y: &Value) -> Vec<usize> {
+    let (x, y) = (x.list(), y.list());
+    (0..x.len())
+        .filter(|i| !y.iter().any(|y| y.equals(&x[*i])))
+        .collect()
+}
+
+pub(crate) fn element(list: &[Value], idx: &Value) -> Value {
+    let found = match idx {
+        Value::Integer(idx) => usize::try_from(*idx).ok().and_then(|idx| list.get(idx)),
+        _ => None,
+    };
+    found.cloned().unwrap_or(Value::Null)
+}
+
+pub(crate) fn cut(s: &[u8], length: i128, front: bool, text: bool) -> Answer {
+    let most = usize::try_from(length).ok()?.min(s.len());
+    let mut parts = (0..=most)
+        .rev()
+        .map(|n| if front { &s[..n] } else { &s[s.len() - n..] });
+    Some(Value::String(
+        parts
+            .find(|part| !text || str::from_utf8(part).is_ok())?
+            .to_vec(),
+    ))
+}
+
+pub(crate) fn join(elements: &[Value], delimiter: &[u8], caffe2: bool) -> Value {
+    let printed = elements.iter().filter_map(|element| match element {
+        Value::Null => None,
+        Value::Integer(integer) => Some(integer.to_string().into_bytes()),
+        string => Some(string.bytes().to_vec()),
+    });
+    let mut parts: Vec<Vec<u8>> = printed.collect();
+    if caffe2 && !parts.is_empty() {
+        parts.push(Vec::new());
+    }
+    Value::String(parts.join(delimiter))
+}
+
+pub(crate) fn join_matrix(
+    rows: &[Value],
+    delimiter: &[u8],
+    caffe2: bool,
+    by_column: bool,
+) -> Answer {
+    if !by_column {
+        let line = |row: &Value| {
+            if row.is_null() {
+                Value::Null
+            } else {
+                join(row.list(), delimiter, caffe2)
+            }
+        };
+        return Some(Value::List(rows.iter().map(line).collect()));
+    }
+    if rows.iter().any(Value::is_null)
+        || rows
+            .iter()
+            .any(|row| row.list().len() != rows[0].list().len())
+    {
+        return None;
+    }
+    let width = rows.first().map_or(0, |row| row.list().len());
+    let column = |i: usize| {
+        rows.iter()
+            .map(|row| row.list()[i].clone())
+            .collect::<Vec<_>>()
+    };
+    Some(Value::List(
+        (0..width)
+            .map(|i| join(&column(i), delimiter, caffe2))
+            .collect(),
+    ))
+}
+
+pub(crate) fn pack(strings: &[Value]) -> Answer {
+    if strings.iter().any(Value::is_null) {
+        return None;
+    }
+    let mut words = vec![strings.len(), 4 * (strings.len() + 2)];
+    for string in strings {
+        words.push(words[words.len() - 1] + string.bytes().len());
+    }
+    let header = words
+        .into_iter()
+        .flat_map(|word| (word as i32).to_le_bytes());
+    Some(Value::String(
+        header
+            .chain(strings.iter().flat_map(|s| s.bytes().to_vec()))
+            .collect(),
+    ))
+}
+
+/// The strings of a well-formed buffer.
+pub(crate) fn unpack(packed: &[u8]) -> Vec<Value> {
+    let word = |i: usize| i32::from_le_bytes(packed[4 * i..][..4].try_into().unwrap()) as usize;
+    (0..word(0))
+        .map(|i| Value::String(packed[word(i + 1)..word(i + 2)].to_vec()))
+        .collect()
+}
+
+/// `value`, unless it must be text and is not.
+pub(crate) fn as_text_if(text: bool, value: Value) -> Answer {
+    let valid = |value: &Value| value.is_null() || str::from_utf8(value.bytes()).is_ok();
+    let all_valid = match &value {
+        Value::List(strings) => strings.iter().all(valid),
+        string => valid(string),
+    };
+    (all_valid || !text).then_some(value)
+}
