@@ -1,0 +1,61 @@
+//! `\h`. `datafusion-cli`'s own knows only SQL statements.
+
+use datafusion::execution::SessionState;
+use datafusion::logical_expr::Documentation;
+use datafusion_ragged::internal::table_function_help;
+use datafusion_ragged::scalar_functions;
+
+/// How each of our functions is called.
+pub(crate) fn overview() -> String {
+    let scalar = scalar_functions()
+        .into_iter()
+        .filter_map(|function| function.documentation().cloned());
+    let all = scalar.chain(table_function_help().map(|(_, help)| help));
+    let calls: String = all
+        .map(|help| format!("  {}\n", help.syntax_example))
+        .collect();
+    format!("Functions (\\h NAME describes one of these, or one of DataFusion's):\n{calls}")
+}
+
+/// The documentation of every function called `name`, if there is any.
+pub(crate) fn function(state: &SessionState, name: &str) -> Option<String> {
+    let name = name.to_lowercase();
+    let table = table_function_help().find(|(known, _)| *known == name);
+    let found = [
+        state
+            .scalar_functions()
+            .get(&name)
+            .and_then(|f| f.documentation()),
+        state
+            .aggregate_functions()
+            .get(&name)
+            .and_then(|f| f.documentation()),
+        state
+            .window_functions()
+            .get(&name)
+            .and_then(|f| f.documentation()),
+        table.as_ref().map(|(_, help)| help),
+    ];
+    found
+        .into_iter()
+        .flatten()
+        .map(page)
+        .reduce(|first, second| first + "\n" + &second)
+}
+
+fn page(help: &Documentation) -> String {
+    let mut page = format!("{}\n\n{}\n\n", help.syntax_example, help.description);
+    for (name, description) in help.arguments.iter().flatten() {
+        page += &format!("  {name}: {description}\n");
+    }
+    if let Some(example) = &help.sql_example {
+        page += "\nExample:\n";
+        page.extend(
+            example
+                .lines()
+                .filter(|line| !line.starts_with("```"))
+                .map(|line| format!("  {line}\n")),
+        );
+    }
+    page
+}

@@ -1,0 +1,126 @@
+//! The expression builders and `DataFrame` forms, on a session where nothing is registered.
+
+use datafusion::error::Result;
+use datafusion::functions_nested::expr_fn::make_array;
+use datafusion::prelude::{DataFrame, SessionContext, col, lit};
+use datafusion_ragged::dataframe::{self, DfsOptions, ToposortOptions};
+use datafusion_ragged::expr_fn::*;
+use datafusion_ragged::{Axis, IdxType, JoinOptions, JoinStyle, OnCycle, SortStyle};
+use ragged_sql_tests::{cells, context, repository, rows};
+
+async fn shown(frame: Result<DataFrame>) -> String {
+    let rows = cells(&frame.unwrap().collect().await.unwrap());
+    rows.iter()
+        .map(|row| row.join(" "))
+        .collect::<Vec<_>>()
+        .join("; ")
+}
+
+#[tokio::test]
+async fn every_expression_builder() {
+    let words = || make_array(vec![lit("ab"), lit("c"), lit("ab")]);
+    let (c, packed) = (|| make_array(vec![lit("c")]), || str_pack(words()));
+    let by_column = JoinOptions::default()
+        .with_style(JoinStyle::Caffe2)
+        .with_axis(Axis::Columns);
+    for (expr, expected) in [
+        (list_diff(words(), c()), "[ab, ab]"),
+        (
+            list_gather(words(), list_diff_idx(words(), c(), IdxType::Int32)),
+            "[ab, ab]",
+        ),
+        (str_prefix(lit("walnut"), lit(2)), "wa"),
+        (str_suffix(lit("walnut"), lit(2)), "ut"),
+        (str_starts_with(lit("walnut"), lit("wa")), "true"),
+        (str_ends_with(lit("walnut"), lit("wa")), "false"),
+        (
+            str_join(make_array(vec![c(), c()]), lit("-"), by_column),
+            "[c-c-]",
+        ),
+        (str_unpack(packed()), "[ab, c, ab]"),
+        (str_unpack_bytes(packed()), "[6162, 63, 6162]"),
+        (packed_count(packed()), "3"),
+        (packed_get(packed(), lit(1)), "c"),
+        (packed_get_bytes(packed(), lit(1)), "63"),
+    ] {
+        assert_eq!(
+            shown(SessionContext::new().read_empty().unwrap().select([expr])).await,
+            expected
+        );
+    }
+}
+
+#[tokio::test]
+async fn every_dataframe_form() {
+    let ctx = SessionContext::new();
+    let edges = ctx
+        .sql("SELECT * FROM (VALUES (1, 2, 9), (1, 3, 5), (3, 4, 0), (4, 3, 0)) AS e(a, b, w)")
+        .await
+        .unwrap();
+    let one = ctx.sql("SELECT 1").await.unwrap();
+    let sorted = edges.clone().sort_by(vec![col("w"), col("a")]).unwrap();
+    assert_eq!(
+        shown(dataframe::list_diff(sorted, one.clone(), IdxType::Int32)).await,
+        "3 0 4 0; 4 1 3 0"
+    );
+    let walk = dataframe::graph_dfs(
+        edges.clone(),
+        one.clone(),
+        DfsOptions::default().with_order_by("w"),
+    );
+    assert_eq!(shown(walk).await, "1 0 0 NULL; 3 1 1 1; 4 2 2 3; 2 3 1 1");
+    let grouped = dataframe::graph_toposort(
+        edges.clone(),
+        None,
+        ToposortOptions::default().with_on_cycle(OnCycle::Group),
+    );
+    assert_eq!(shown(grouped).await, "1 0 0 1; 2 1 1 2; 3 2 1 3; 4 3 1 3");
+    let paddle = dataframe::graph_toposort(
+        edges.clone(),
+        Some(one),
+        ToposortOptions::default().with_style(SortStyle::Paddle),
+    );
+    assert_eq!(shown(paddle).await, "1 0 0 1; 2 1 1 2");
+    assert_eq!(shown(dataframe::graph_cycles(edges)).await, "3 3; 4 3");
+
+    let file = repository("tests/data/format-v1.packed")
+        .display()
+        .to_string();
+    assert_eq!(
+        shown(
+            dataframe::read_packed(&ctx, &file)
+                .unwrap()
+                .limit(1, Some(1))
+        )
+        .await,
+        "hello 1"
+    );
+    assert_eq!(
+        shown(
+            dataframe::read_packed_bytes(&ctx, &file)
+                .unwrap()
+                .limit(2, Some(1))
+        )
+        .await,
+        "610062 2"
+    );
+}
+
+#[tokio::test]
+async fn registering_again_changes_nothing() {
+    let ctx = context(2, 8192);
+    rows(&ctx, "CREATE TABLE t AS VALUES (1, 2)").await;
+    let before = (ctx.session_id(), ctx.state().physical_optimizers().len());
+    datafusion_ragged::register_all(&ctx).unwrap();
+    assert_eq!(
+        (
+            ctx.state().session_id().to_owned(),
+            ctx.state().physical_optimizers().len()
+        ),
+        before
+    );
+    assert_eq!(
+        rows(&ctx, "SELECT count(*) FROM graph_toposort(t)").await,
+        ["2"]
+    );
+}

@@ -1,0 +1,13 @@
+//! The functions through SQL. One binary, since each has to link DataFusion.
+
+mod builders;
+mod conformance;
+mod debian;
+mod help;
+mod layouts;
+
+mod order;
+mod packed_files;
+mod plans;
+mod pressure;
+mod slt;
