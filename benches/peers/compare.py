@@ -1,0 +1,109 @@
+"""Time ragged and its peers on the same inputs, and compare their checksums."""
+
+import argparse
+import multiprocessing
+import os
+import sys
+import timeit
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from engines import THREADS, Measurement, measure_peer, measure_ragged
+from report import Result, draw_chart, print_growth, print_ratios
+from workloads import MAIN, VARIANTS, WORKLOADS
+
+T = TypeVar("T")
+
+
+def apart(work: Callable[..., T], *args: Any, limit: float | None = None) -> T:
+    """Run `work` in a process of its own, which can be stopped and which gives its memory back."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply_async(work, args).get(limit)
+
+
+def write_inputs(name: str, scale: int, folder: Path) -> None:
+    partial = folder.with_name(folder.name + ".partial")
+    partial.mkdir(parents=True, exist_ok=True)
+    for table, rows in WORKLOADS[name].make(np.random.default_rng(0), scale).items():
+        pq.write_table(rows, partial / f"{table}.parquet", row_group_size=50_000)
+    partial.rename(folder)
+
+
+def input_files(data: Path, name: str, scale: int = 1) -> dict[str, Path]:
+    folder = data / f"{name}.x{scale}"
+    if not folder.exists():
+        apart(write_inputs, name, scale, folder)
+    return {file.stem: file for file in sorted(folder.glob("*.parquet"))}
+
+
+def compare(name: str, args: argparse.Namespace) -> Result:
+    """The fastest peer that gives ragged's checksum. On a main workload, every exact idiom must give it."""
+    workload, files = WORKLOADS[name], input_files(args.data, name)
+    ours = measure_ragged(args.shell, workload, files)
+    log(name, "ragged", ours, "")
+    agreeing: dict[str, Measurement] = {}
+    for index, idiom in enumerate(workload.peers):
+        label = f"{idiom.engine} {version(idiom.engine)} {idiom.label}"
+        if idiom.caveat:
+            continue
+        try:
+            theirs = apart(measure_peer, name, index, files, limit=args.limit)
+        except multiprocessing.TimeoutError:
+            print(f"{name:27}{label:42}over {args.limit} s", file=sys.stderr)
+            continue
+        same = theirs.checksum == ours.checksum
+        log(name, label, theirs, "" if same else "differs")
+        if same:
+            agreeing[label] = theirs
+        elif name in MAIN:
+            raise SystemExit(f"{name}: {label} gives {theirs.checksum}, and ragged {ours.checksum}")
+    if not agreeing:
+        raise SystemExit(f"{name}: no peer confirms ragged's checksum {ours.checksum}")
+    peer = min(agreeing, key=lambda label: agreeing[label].ms)
+    return Result(name, ours.ms, peer, agreeing[peer].ms)
+
+
+def log(name: str, label: str, measurement: Measurement, note: str) -> None:
+    print(f"{name:27}{label:42}{measurement.ms:9.1f} ms  {measurement.checksum} {note}", file=sys.stderr)
+
+
+def memcpy_gb_per_s(size: int = 512 << 20) -> float:
+    source, target = np.ones(size, np.uint8), np.ones(size, np.uint8)
+    return size / min(timeit.repeat(lambda: np.copyto(target, source), number=1, repeat=5)) / 1e9
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", help=f"any of: {' '.join(WORKLOADS)}")
+    parser.add_argument("--shell", type=Path, required=True, help="the release build of ragged")
+    parser.add_argument("--data", type=Path, required=True, help="where generated inputs are kept")
+    parser.add_argument("--variants", action="store_true", help="run the variants, not the main workloads")
+    parser.add_argument("--growth", action="store_true", help="run only ragged, at 1 and 10 times the rows")
+    parser.add_argument("--chart", type=Path, help="draw the ratios into this SVG or PNG file")
+    parser.add_argument("--limit", type=float, default=15, help="seconds for one peer's load and runs")
+    args = parser.parse_intermixed_args()
+    names = args.workloads or list(VARIANTS if args.variants else MAIN)
+    if unknown := set(names) - set(WORKLOADS):
+        parser.error(f"unknown workloads: {sorted(unknown)}")
+    os.environ["POLARS_MAX_THREADS"] = str(THREADS)  # Each peer's process reads it on import.
+    print(f"{THREADS} threads, load {os.getloadavg()[0]:.2f}, memcpy {apart(memcpy_gb_per_s):.1f} GB/s on one\n")
+
+    if args.growth:
+        print_growth(
+            (name, [measure_ragged(args.shell, WORKLOADS[name], input_files(args.data, name, n)) for n in (1, 10)])
+            for name in names
+        )
+        return
+    results = [compare(name, args) for name in names]
+    print_ratios(results)
+    if args.chart:
+        draw_chart(results, args.chart)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+"""The comparison as Markdown tables and a chart."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from engines import Measurement
+
+NAMES = {
+    "chdb": "ClickHouse",
+    "datafusion": "DataFusion",
+    "duckdb": "DuckDB",
+    "numpy": "NumPy",
+    "polars": "Polars",
+    "pyarrow": "PyArrow",
+    "scipy": "SciPy",
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    workload: str
+    ms: float
+    peer_label: str
+    peer_ms: float
+
+    @property
+    def ratio(self) -> float:
+        return self.peer_ms / self.ms
+
+    @property
+    def peer(self) -> str:
+        engine = self.peer_label.split()[0]
+        return NAMES.get(engine, engine)
+
+
+def print_ratios(results: list[Result]) -> None:
+    print("| Workload | ragged, ms | Fastest exact peer | Its ms | Ratio |\n|---|--:|---|--:|--:|")
+    for r in results:
+        print(f"| `{r.workload}` | {r.ms:.1f} | {r.peer} | {r.peer_ms:.1f} | {r.ratio:.1f} |")
+
+
+def print_growth(rows: Iterable[tuple[str, list[Measurement]]]) -> None:
+    print("| Workload | ms | ms at 10x | Growth | Peak MB | Peak MB at 10x |\n|---|--:|--:|--:|--:|--:|")
+    for name, (small, large) in rows:
+        times = f"{small.ms:.1f} | {large.ms:.0f} | {large.ms / small.ms:.1f}"
+        print(f"| `{name}` | {times} | {small.peak_mb:.0f} | {large.peak_mb:.0f} |", flush=True)
+
+
+def draw_chart(results: list[Result], file: Path) -> None:
+    from matplotlib.figure import Figure  # Slow to import, and each peer's process imports this file.
+
+    figure = Figure(figsize=(7.5, 1 + 0.3 * len(results)), layout="constrained")
+    axes = figure.subplots()
+    bars = axes.barh([r.workload for r in results], [r.ratio - 1 for r in results], left=1, color="#2b6cb0")
+    axes.bar_label(bars, [f"{r.ratio:.1f}x {r.peer}" for r in results], padding=4, fontsize=9)
+    axes.set_xscale("log")
+    axes.set_xticks([1, 2, 3, 5, 10, 20], ["1", "2", "3", "5", "10", "20"])
+    axes.set_xlim(min(1, *(r.ratio for r in results)), 2.5 * max(r.ratio for r in results))
+    axes.set_xlabel("The fastest exact peer's time over ragged's")
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(file)

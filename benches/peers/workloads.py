@@ -1,0 +1,183 @@
+"""Each workload: its input, ragged's SQL and the peers' idioms. Then its variants."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+import idioms
+import inputs
+from idioms import Idiom
+from inputs import Rng, Tables, ids, lists, row_pairs, words
+
+Maker = Callable[[Rng, int], Tables]  # The integer multiplies the rows.
+
+
+@dataclass(frozen=True)
+class Workload:
+    make: Maker
+    timed: str
+    checksum: str
+    peers: list[Idiom] = field(default_factory=list)
+    columns: str = "*"  # How ragged loads table t.
+    base: str = ""  # The workload that this one is a variant of.
+
+
+def scalar(make: Maker, call: str, measure: str, peers: list[Idiom]) -> Workload:
+    """`count` builds every result. The checksum is a second query: DataFusion's own lengths are slow."""
+    return Workload(make, f"SELECT count({call}) FROM t", f"SELECT sum({measure.format(call)}) FROM t", peers)
+
+
+def whole(make: Maker, query: str, peers: list[Idiom]) -> Workload:
+    return Workload(make, query, query, peers)
+
+
+def int_pairs(r: Rng, n: int) -> Tables:
+    return row_pairs(r, ids(r, 10_000), n * 500_000)
+
+
+def paths(r: Rng, n: int) -> Tables:
+    return inputs.paths(r, n * 10_000_000)
+
+
+LENGTH, BYTES = "array_length({})", "octet_length({})"
+DIFF_TABLE = "SELECT count(value), sum(pos) FROM list_diff((SELECT x, pos FROM t), u)"
+MAIN = {
+    "diff_rows_int": scalar(int_pairs, "list_diff(x, y)", LENGTH, idioms.DIFF_ROWS),
+    "diff_rows_pos": scalar(int_pairs, "list_diff_idx(x, y)", "array_sum({})::BIGINT", idioms.DIFF_POS),
+    "diff_rows_str": scalar(
+        lambda r, n: row_pairs(r, words(r, 10_000), n * 200_000), "list_diff(x, y)", LENGTH, idioms.DIFF_ROWS
+    ),
+    "diff_const_str": scalar(
+        lambda r, n: inputs.tokens(r, words(r, 40_000), n * 500_000),
+        "list_diff(x, coalesce((SELECT array_agg(y) FROM u), []))",
+        LENGTH,
+        idioms.DIFF_CONST,
+    ),
+    "diff_table_int": whole(
+        lambda r, n: inputs.table_pair(r, ids(r, n * 2_000_000)),
+        DIFF_TABLE,
+        [*idioms.DIFF_TABLE, Idiom("numpy", "isin", idioms.np_diff_table)],
+    ),
+    "diff_table_str": whole(lambda r, n: inputs.table_pair(r, words(r, n * 2_000_000)), DIFF_TABLE, idioms.DIFF_TABLE),
+    "prefix": scalar(paths, "str_prefix(s, 8)", BYTES, idioms.cut("left", "head", "1:8", 0, 8)),
+    "suffix": scalar(paths, "str_suffix(s, 8)", BYTES, idioms.cut("right", "tail", "-8:", -8, 1 << 30)),
+    "starts_with": whole(
+        paths, "SELECT count(*) FROM t WHERE str_starts_with(s, 'user/')", idioms.match("starts_with", "user/")
+    ),
+    "ends_with": whole(
+        paths, "SELECT count(*) FROM t WHERE str_ends_with(s, '.json')", idioms.match("ends_with", ".json")
+    ),
+    "join_str": scalar(
+        lambda r, n: {"t": pa.table({"x": lists(r, words(r, 50_000), n * 1_000_000, 8)})},
+        "str_join(x)",
+        BYTES,
+        idioms.JOIN,
+    ),
+    "join_int": scalar(
+        lambda r, n: {"t": pa.table({"x": lists(r, np.arange(1_000_000), n * 1_000_000, 8)})},
+        "str_join(x)",
+        BYTES,
+        idioms.JOIN,
+    ),
+    "toposort": whole(
+        lambda r, n: inputs.dag(r, n * 1_000_000), "SELECT count(*), sum(node) FROM graph_toposort(t)", idioms.TOPOSORT
+    ),
+    "dfs": whole(
+        lambda r, n: inputs.digraph(r, n * 1_000_000), "SELECT count(*), sum(node) FROM graph_dfs(t, 0)", idioms.DFS
+    ),
+}
+
+
+Change = Callable[[Rng, Tables], Tables]
+
+
+def variant(base: str, change: Change | None = None, **fields: Any) -> Workload:
+    """`base` on changed data, against those of its peers that are ever the fastest."""
+    original = MAIN[base]
+    contenders = [p for p in original.peers if (p.engine, p.label) in CONTENDERS]
+    make: Maker = original.make if change is None else lambda r, n: change(r, original.make(r, n))
+    return replace(original, **({"make": make, "peers": contenders, "base": base} | fields))
+
+
+CONTENDERS = {
+    *(("chdb", label) for label in ["arrayExcept", "arrayFilter IN", "NOT IN", "left", "right", "arrayStringConcat"]),
+    *((engine, label) for engine in ["chdb", "polars"] for label in ["starts_with", "ends_with"]),
+    *(("polars", label) for label in ["is_in", "bin.head", "bin.tail"]),
+    ("datafusion", "anti join"),
+    ("duckdb", "anti join"),
+    ("scipy", "build and walk"),
+}
+
+
+def values(change: Callable[[pa.Array], pa.Array]) -> Change:
+    return lambda _, tables: inputs.map_values(tables, change)
+
+
+def null_rows(rng: Rng, tables: Tables) -> Tables:
+    t = tables["t"]
+    name = "x" if "x" in t.column_names else "s"
+    column = inputs.with_nulls(rng, t[name].combine_chunks())
+    return tables | {"t": t.set_column(t.column_names.index(name), name, column)}
+
+
+def by_y(rows: int, y_mean: int) -> Workload:
+    return variant("diff_rows_int", make=lambda r, n: row_pairs(r, ids(r, 1_000_000), n * rows, y_mean))
+
+
+def renamed(base: str, change: Callable[[pa.Array], pa.Array], source: str = "0") -> Workload:
+    """Graph libraries have to number these nodes first, and the checksum is only their count."""
+    call = "graph_toposort(t)" if base == "toposort" else f"graph_dfs(t, {source})"
+    query = f"SELECT count(node) FROM {call}"
+    return variant(base, values(change), timed=query, checksum=query, peers=[idioms.scipy_on_any_ids(base)])
+
+
+def shaped(base: str, shape: Callable[[Rng, int], Tables]) -> Workload:
+    peers = [idioms.on_graph("scipy", idioms.SCIPY_WALKS[base], lambda edges: edges + 1)]
+    return variant(base, make=lambda r, n: shape(r, n * 1_000_000), peers=peers)
+
+
+def cast(*columns: str, to: str) -> str:
+    return ", ".join(f"arrow_cast({column}, '{to}') AS {column}" for column in columns)
+
+
+def few_paths(r: Rng, n: int) -> Tables:
+    pool = inputs.paths(r, 2_000)["t"]["s"].combine_chunks()
+    return {"t": pa.table({"s": inputs.pick(r, pool, n * 10_000_000)})}
+
+
+LONG, TIMES_2_32 = values(inputs.with_long_prefix), lambda column: pc.multiply(column, 1 << 32)
+STRINGS = ["prefix", "suffix", "starts_with", "ends_with"]
+VARIANTS = {
+    **{
+        f"{b}.nulls": variant(b, null_rows)
+        for b in ["diff_rows_int", "diff_rows_str", "diff_table_int", "prefix", "ends_with", "join_str"]
+    },
+    **{f"{b}.utf8": variant(b, columns=cast("s", to="Utf8")) for b in STRINGS},
+    "diff_table_str.utf8": variant("diff_table_str", columns=cast("x", to="Utf8") + ", pos"),
+    "diff_rows_str.views": variant("diff_rows_str", columns=cast("x", "y", to="List(Utf8View)")),
+    "join_str.views": variant("join_str", columns=cast("x", to="List(Utf8View)")),
+    **{
+        f"{b}.dictionary": variant(b, make=few_paths, columns=cast("s", to="Dictionary(Int32, Utf8)"))
+        for b in ["prefix", "ends_with"]
+    },
+    "diff_const_str.dictionary": variant("diff_const_str", columns=cast("x", to="List(Dictionary(Int32, Utf8))")),
+    **{f"{b}.long": variant(b, LONG) for b in ["diff_rows_str", "diff_const_str", "diff_table_str", "join_str"]},
+    "diff_rows_int.y_1": by_y(500_000, 1),
+    "diff_rows_int.y_100": by_y(150_000, 100),
+    "diff_rows_int.y_10000": by_y(2_000, 10_000),
+    "diff_table_int.times_2_32": variant(
+        "diff_table_int", make=lambda r, n: inputs.table_pair(r, pa.array(r.permutation(n * 2_000_000) << 32))
+    ),
+    "toposort.sparse": renamed("toposort", inputs.scattered),
+    "toposort.times_2_32": renamed("toposort", TIMES_2_32),
+    "toposort.text": renamed("toposort", lambda column: column.cast(pa.string())),
+    "toposort.long": renamed("toposort", inputs.with_long_prefix),
+    "dfs.sparse": renamed("dfs", inputs.scattered),
+    "dfs.text": renamed("dfs", lambda column: column.cast(pa.string()), "'0'"),
+    **{f"{b}.{shape.__name__}": shaped(b, shape) for b in ["toposort", "dfs"] for shape in [inputs.chain, inputs.star]},
+}
+WORKLOADS = MAIN | VARIANTS
