@@ -6,6 +6,7 @@ import subprocess
 import timeit
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +90,7 @@ def measure_ragged(shell: Path, workload: Workload, files: dict[str, Path]) -> M
     if status != 0:
         raise RuntimeError(f"ragged failed on: {workload.timed}")
     ends = [end for end, _ in answers[1:-1]]
-    best = min(end - start for start, end in zip(ends, ends[1:]))
+    best = min(end - start for start, end in pairwise(ends))
     checksum = [int(number) for number in re.findall(r'":(-?\d+)', answers[-1][1])]
     return Measurement(1000 * best, checksum, usage.ru_maxrss / 1024)
 

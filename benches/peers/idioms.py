@@ -72,7 +72,7 @@ def on_graph(
             graph = igraph.Graph(count, np.column_stack((src, dst)), directed=True)
         else:
             graph = rx.PyDiGraph(node_count_hint=count, edge_count_hint=len(src))
-            graph.extend_from_edge_list(zip(src.tolist(), dst.tolist()))
+            graph.extend_from_edge_list(zip(src.tolist(), dst.tolist(), strict=True))
         nodes = np.asarray(walk(graph))
         return [len(nodes), nodes.sum()]
 

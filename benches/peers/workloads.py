@@ -23,7 +23,6 @@ class Workload:
     checksum: str
     peers: list[Idiom] = field(default_factory=list)
     columns: str = "*"  # How ragged loads table t.
-    base: str = ""  # The workload that this one is a variant of.
 
 
 def scalar(make: Maker, call: str, measure: str, peers: list[Idiom]) -> Workload:
@@ -100,7 +99,7 @@ def variant(base: str, change: Change | None = None, **fields: Any) -> Workload:
     original = MAIN[base]
     contenders = [p for p in original.peers if (p.engine, p.label) in CONTENDERS]
     make: Maker = original.make if change is None else lambda r, n: change(r, original.make(r, n))
-    return replace(original, **({"make": make, "peers": contenders, "base": base} | fields))
+    return replace(replace(original, make=make, peers=contenders), **fields)
 
 
 CONTENDERS = {

@@ -1,0 +1,63 @@
+//! Sending the table functions between processes. Whatever is not ours goes to Ballista's codecs.
+
+mod logical;
+mod physical;
+
+use std::collections::BTreeMap;
+
+use datafusion::common::{Result, internal_datafusion_err};
+use datafusion_ragged::internal::Invocation;
+use prost::Message;
+
+pub(crate) use logical::LogicalCodec;
+pub(crate) use physical::PhysicalCodec;
+
+/// Starts our encodings. No protobuf message starts with a zero byte, so none of Ballista's does.
+const MARK: &[u8] = b"\0ragged 1";
+
+/// A call of a table function, or one node of its plan.
+#[derive(Clone, PartialEq, Message)]
+struct Envelope {
+    #[prost(string, tag = "1")]
+    function: String,
+    #[prost(btree_map = "string, string", tag = "2")]
+    options: BTreeMap<String, String>,
+    /// Plans that are not the node's children, and so would not be sent otherwise.
+    #[prost(bytes = "vec", repeated, tag = "3")]
+    plans: Vec<Vec<u8>>,
+    /// The name of the plan node.
+    #[prost(string, tag = "4")]
+    node: String,
+    #[prost(uint64, repeated, tag = "5")]
+    columns: Vec<u64>,
+    #[prost(uint64, optional, tag = "6")]
+    limit: Option<u64>,
+}
+
+impl Envelope {
+    fn of(invocation: &Invocation) -> Self {
+        Self {
+            function: invocation.name.clone(),
+            options: invocation.options.clone(),
+            ..Self::default()
+        }
+    }
+
+    fn invocation(&self) -> Invocation {
+        Invocation {
+            name: self.function.clone(),
+            options: self.options.clone(),
+        }
+    }
+
+    fn write(&self, buffer: &mut Vec<u8>) {
+        buffer.extend(MARK);
+        buffer.extend(self.encode_to_vec());
+    }
+
+    /// `None` if `buffer` is someone else's.
+    fn read(buffer: &[u8]) -> Result<Option<Self>> {
+        let envelope = buffer.strip_prefix(MARK).map(Self::decode).transpose();
+        envelope.map_err(|error| internal_datafusion_err!("a damaged plan arrived: {error}"))
+    }
+}

@@ -1,0 +1,169 @@
+//! The cluster gives the single machine's answers.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use datafusion::physical_plan::displayable;
+
+use crate::processes::{Cluster, Process, binary, free_ports, listening, table};
+
+/// Returns whether the two executors shared a stage of the query.
+async fn same_answer(cluster: &Cluster, sql: &str) -> bool {
+    let before = [0, 1].map(|executor| cluster.outputs(executor));
+    let remote = table(&cluster.remote, sql)
+        .await
+        .unwrap_or_else(|error| panic!("{sql}: {error}"));
+    assert_eq!(remote, table(&cluster.local, sql).await.unwrap(), "{sql}");
+    let [first, second] = [0, 1].map(|executor| -> HashSet<PathBuf> {
+        let new = cluster
+            .outputs(executor)
+            .into_iter()
+            .filter(|file| !before[executor].contains(file));
+        new.map(|file| file.iter().take(2).collect()).collect()
+    });
+    !first.is_disjoint(&second)
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn scalar_functions_run_on_both_executors() {
+    let cluster = Cluster::start().await;
+    for calls in [
+        "list_diff(words, ['w1']), list_diff_idx(words, ['w' || (id % 3)], 'int32'), list_gather(words, [1, 9])",
+        "str_prefix(s), str_suffix(s, id % 12), str_starts_with(s, 'é1'), str_ends_with(s, '7.json')",
+        "str_join(words, s), str_join([[a, b], [id, id]], '-', 'caffe2', 1)",
+        "str_pack(words), str_unpack(str_pack(words)), str_unpack_bytes(str_pack(words))",
+        "packed_count(str_pack(words)), packed_get(str_pack(words), id % 4), packed_get_bytes(str_pack(words), 1)",
+        "list_diff([a, b], coalesce((SELECT array_agg(id) FROM t WHERE id % 2 = 0), []))",
+        "list_diff([a], coalesce((SELECT array_agg(id) FROM t WHERE id < 0), [])), a - (SELECT max(a) FROM t)",
+    ] {
+        assert!(
+            same_answer(&cluster, &format!("SELECT id, {calls} FROM t ORDER BY id")).await,
+            "{calls}"
+        );
+    }
+}
+
+/// As a join, it would be copied into every row. A literal is hashed once by each task that decodes it.
+#[tokio::test(flavor = "multi_thread")]
+async fn a_constant_list_travels_as_a_literal() {
+    let cluster = Cluster::start().await;
+    let y = "coalesce((SELECT array_agg(n) FROM (SELECT unnest(range(100 * id, 100 * id + 100)) AS n FROM t)), [])";
+    let sql = format!("SELECT sum(cardinality(list_diff([150 * id], {y}))) FROM t");
+    assert!(same_answer(&cluster, &sql).await);
+
+    let small = "SELECT list_diff([a], coalesce((SELECT array_agg(id) FROM t WHERE id = 1234), [])) AS kept FROM t";
+    let plan = cluster
+        .remote
+        .sql(&format!("EXPLAIN {small}"))
+        .await
+        .unwrap()
+        .create_physical_plan()
+        .await
+        .unwrap();
+    let explained = table(&cluster.remote, &format!("EXPLAIN {small}"))
+        .await
+        .unwrap();
+    assert!(
+        explained.contains("[1234]") && !explained.contains("JoinExec"),
+        "{explained} {}",
+        displayable(plan.as_ref()).indent(true)
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_difference_is_probed_by_both_executors() {
+    let cluster = Cluster::start().await;
+    // With a literal `y`, probing is the only stage that has more than one task.
+    for query in [
+        "* FROM list_diff((SELECT a, s, words FROM t), [0, 419, 838]) ORDER BY idx",
+        "idx, id FROM list_diff((SELECT a % 4, id FROM t WHERE b % 3 = 0), [1], idx_type => 'int32') ORDER BY idx LIMIT 300",
+        "count(*) FROM list_diff((SELECT s FROM t), ['é7.json'])",
+        "value, idx FROM list_diff((SELECT id FROM t WHERE id > 1990 OR id = 3), [1995]) ORDER BY idx",
+    ] {
+        assert!(
+            same_answer(&cluster, &format!("SELECT {query}")).await,
+            "{query}"
+        );
+    }
+    for query in [
+        "* FROM list_diff((SELECT a FROM t), (SELECT b FROM t WHERE id % 2 = 0)) ORDER BY idx",
+        "* FROM list_diff((SELECT a FROM t ORDER BY b DESC, id), (SELECT DISTINCT b FROM t WHERE id < 900)) ORDER BY idx",
+        "* FROM list_diff((SELECT value FROM list_diff((SELECT a FROM t), [0]) ORDER BY idx), [419]) ORDER BY idx",
+        "* FROM list_diff((SELECT a FROM t WHERE a > (SELECT avg(a) FROM t) ORDER BY id), [838]) ORDER BY idx",
+        "* FROM list_diff([4, 9, 4], [9]) ORDER BY idx",
+        "count(*) FROM list_diff((SELECT a FROM t WHERE id < 0), (SELECT a FROM t WHERE false))",
+    ] {
+        same_answer(&cluster, &format!("SELECT {query}")).await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn graphs_and_packed_files() {
+    let cluster = Cluster::start().await;
+    let (edges, file) = (
+        "(SELECT a, b, s FROM t)",
+        cluster.folder.path().join("words").display().to_string(),
+    );
+    for query in [
+        format!("* FROM graph_dfs({edges}, [9, 3], order_by => 's') ORDER BY idx"),
+        format!("* FROM graph_dfs({edges}, (SELECT a FROM t WHERE id < 9)) ORDER BY idx"),
+        format!("* FROM graph_toposort({edges}, on_cycle => 'group') ORDER BY idx"),
+        "level, node FROM graph_toposort((SELECT 'n' || a, 'n' || b FROM t), on_cycle => 'skip') ORDER BY idx LIMIT 9".to_owned(),
+        format!("* FROM graph_cycles({edges}) ORDER BY component, node"),
+        format!("(SELECT count(*) FROM graph_dfs({edges}, 1)) AS x, (SELECT count(*) FROM graph_dfs({edges}, -1)) AS y"),
+    ] {
+        assert!(same_answer(&cluster, &format!("SELECT {query}")).await, "{query}");
+    }
+    table(
+        &cluster.local,
+        &format!("COPY (SELECT s FROM t ORDER BY id) TO '{file}' STORED AS PACKED"),
+    )
+    .await
+    .unwrap();
+    for query in [
+        format!("* FROM read_packed('{file}') ORDER BY idx"),
+        format!(
+            "count(*), sum(idx) FROM (SELECT idx FROM read_packed_bytes('{file}') UNION ALL SELECT id FROM t \
+             UNION ALL SELECT idx FROM graph_dfs({edges}, 1) UNION ALL SELECT idx FROM list_diff((SELECT a FROM t), [0]))"
+        ),
+    ] {
+        same_answer(&cluster, &format!("SELECT {query}")).await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn one_command_starts_a_cluster_and_another_queries_it() {
+    let (port, folder) = (free_ports(), tempfile::tempdir().unwrap());
+    let _cluster = Process::start(&["local", "--port", &port.to_string()]);
+    listening(port).await;
+    std::fs::write(folder.path().join("edges.csv"), "a,b\ny,x\n").unwrap();
+    std::fs::write(
+        folder.path().join("sort.sql"),
+        "SELECT node FROM graph_toposort((SELECT * FROM 'edges.csv')) ORDER BY idx;",
+    )
+    .unwrap();
+    let mut sql = binary();
+    sql.current_dir(folder.path()).args([
+        "sql",
+        "--url",
+        &format!("df://127.0.0.1:{port}"),
+        "-q",
+        "--format",
+        "csv",
+    ]);
+    let output = sql
+        .args([
+            "-f",
+            "sort.sql",
+            "-c",
+            "SELECT list_diff([1, 2], [1]) AS kept",
+        ])
+        .output()
+        .unwrap();
+    assert_eq!(
+        String::from_utf8_lossy(&output.stdout),
+        "node\ny\nx\nkept\n[2]\n",
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+}

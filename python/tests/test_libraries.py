@@ -1,0 +1,175 @@
+"""Each library's own objects, in and out."""
+
+import datetime
+import decimal
+import re
+import sys
+import threading
+from pathlib import Path
+
+import datafusion
+import duckdb
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import datafusion_ragged as ragged
+
+ROOT = Path(__file__).parents[2]
+TABLES = {
+    "pyarrow": lambda t: t,
+    "batch": lambda t: t.combine_chunks().to_batches()[0],
+    "reader": lambda t: t.to_reader(max_chunksize=1),
+    "polars": pl.from_arrow,
+    "pandas": lambda t: t.to_pandas(types_mapper=pd.ArrowDtype).set_axis([7, 3, 4][: len(t)]),
+    "duckdb": duckdb.from_arrow,
+    "datafusion": lambda t: datafusion.SessionContext().from_arrow(t),
+}
+COLUMNS = {
+    "array": pa.array,
+    "chunks": lambda values: pa.chunked_array([pa.array(values)[:1], pa.array(values)[1:]]),
+    "polars": pl.Series,
+    "pandas": pd.Series,
+    "duckdb": lambda values: duckdb.from_arrow(pa.table({"c": values})),
+    "datafusion": lambda values: datafusion.SessionContext().from_pydict({"c": values}),
+}
+
+
+@pytest.mark.parametrize("second", COLUMNS.values(), ids=COLUMNS)
+@pytest.mark.parametrize("first", COLUMNS.values(), ids=COLUMNS)
+def test_columns_of_any_two_libraries(first, second):
+    x, y = [["a", None, "b"], None, ["c", "c"]], [["a"], ["b"], ["z"]]
+    assert ragged.list_diff_idx(first(x), second(y)).to_pylist() == [[1, 2], None, [0, 1]]
+    assert ragged.str_join(first(x), second(["+", "-", "/"])).to_pylist() == ["a+b", None, "c/c"]
+
+
+@pytest.mark.parametrize("make", TABLES.values(), ids=TABLES)
+def test_tables_of_each_library(make):
+    edges = pa.table({"a": ["x", "y", "z"], "b": ["y", "z", "y"]})
+    only_y = pa.table({"w": ["y"]})
+    assert ragged.list_diff(make(edges), make(only_y)).to_pydict() == {
+        "value": ["x", "z"],
+        "idx": [0, 2],
+        "b": ["y", "y"],
+    }
+    assert ragged.graph_dfs(make(edges), make(only_y))["parent"].to_pylist() == [None, "y"]
+    assert ragged.graph_toposort(make(edges), on_cycle="group")["level"].to_pylist() == [0, 1, 1]
+    assert ragged.graph_cycles(make(edges)).to_pydict() == {"node": ["y", "z"], "component": ["y", "y"]}
+
+
+def test_results_go_back_into_each_library():
+    kept = ragged.list_diff(pl.Series([[8, 3, 8], None]), pa.array([[3], [1]]))
+    assert pa.chunked_array(kept).to_pylist() == pl.Series(kept).to_list() == [[8, 8], None]
+    order = ragged.graph_toposort(pl.DataFrame({"a": ["y"], "b": ["x"]}))
+    assert pa.table(order)["node"].to_pylist() == pl.DataFrame(order)["node"].to_list() == ["y", "x"]
+    assert order.to_pandas()["node"].tolist() == ["y", "x"]
+    assert duckdb.from_arrow(order).select("node").fetchall() == [("y",), ("x",)]
+    assert datafusion.SessionContext().from_arrow(order).count() == 2
+
+
+def test_polars_own_types():
+    assert ragged.str_prefix(pl.Series(["walnut", None], dtype=pl.Categorical)).to_pylist() == ["wal", None]
+    assert ragged.list_diff(pl.Series([[1, 2]], dtype=pl.Array(pl.Int8, 2)), [2]).to_pylist() == [[1]]
+    assert ragged.list_diff(pl.Series([[], [None]]), [1]).to_pylist() == [[], [None]]
+
+
+def test_plain_values_are_constants():
+    day, edges = datetime.date(2020, 2, 29), pa.table({"a": [1, 2], "b": [2, 3], "w": [0, 0]})
+    assert ragged.list_diff([1, None, 2], (2,)).to_pylist() == [[1, None]]
+    assert ragged.list_diff([day], [day]).to_pylist() == [[]]
+    assert ragged.list_diff([1, 2], [decimal.Decimal("1.0")]).to_pylist() == [[2]]
+    assert ragged.list_diff([-1], pa.scalar([2**64 - 1], pa.list_(pa.uint64()))).to_pylist() == [[-1]]
+    assert ragged.list_gather(values=["a", "b"], idx=pa.array([[1], [5]])).to_pylist() == [["b"], [None]]
+    assert ragged.str_suffix(pa.array(["walnut"]), None).to_pylist() == [None]
+    assert ragged.str_ends_with(s="walnut", suffix=b"nut").to_pylist() == [True]
+    assert ragged.list_diff(edges, [1], idx_type="int32")["idx"].type == pa.int32()
+    assert ragged.list_diff(edges, [])["value"].to_pylist() == [1, 2]
+    assert ragged.graph_dfs(edges, [3, 1], order_by="w")["node"].to_pylist() == [3, 1, 2]
+    assert ragged.graph_toposort(edges, 2)["node"].to_pylist() == [2, 3]
+
+
+def test_no_rows_and_many_batches():
+    assert ragged.str_prefix(pa.chunked_array([], pa.large_string())).type == pa.large_string()
+    x = pa.array([[n, -1] for n in range(20_000)])[3:]
+    assert ragged.list_diff(x, [-1]).to_pylist() == [[n] for n in range(3, 20_000)]
+
+
+def test_nothing_is_copied_in_or_out():
+    text = pa.array(["a string that is too long to be inline"], pa.string_view())
+    assert ragged.str_suffix(text, 20).chunk(0).buffers()[2].address == text.buffers()[2].address
+    x = pa.table({"x": range(100)})
+    assert ragged.list_diff(x, [-1])["value"].chunk(0).buffers()[1].address == x["x"].chunk(0).buffers()[1].address
+
+
+@pytest.mark.parametrize("native", ["graph_toposort", "call_scalar"])
+def test_the_gil_is_released(native, monkeypatch):
+    """With switching all but off, another thread runs during the native call only if that lets go of the GIL."""
+    function, ticks, done, seen = getattr(ragged._native, native), [0], threading.Event(), []
+
+    def watched(*args, **options):
+        before = ticks[0]
+        result = function(*args, **options)
+        seen.append(ticks[0] - before)
+        return result
+
+    def tick():
+        while not done.wait(0.0002):
+            ticks[0] += 1
+
+    monkeypatch.setattr(ragged._native, native, watched)
+    ids = pa.arange(0, 3_000_001)
+    interval, thread = sys.getswitchinterval(), threading.Thread(target=tick)
+    sys.setswitchinterval(1000)
+    thread.start()
+    try:
+        ragged.graph_toposort(pa.table({"a": ids[:-1], "b": ids[1:]}))
+        ragged.str_join(ids.cast(pa.float64()), style="caffe2")
+    finally:
+        done.set()
+        thread.join()
+        sys.setswitchinterval(interval)
+    assert seen[0] > 0
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: ragged.list_diff(pa.array([1]), [1]), TypeError, "list_diff: `x` must be a list, got Int64"),
+        (lambda: ragged.list_diff([1], ["a"]), TypeError, "list_diff: `x` holds Int64 and `y` holds Utf8"),
+        (lambda: ragged.list_diff([1], [1], idx_type="int32"), TypeError, "list_diff: `idx_type` needs"),
+        (lambda: ragged.list_diff_idx([1], [1], "int8"), ValueError, "`idx_type` must be 'int64' or 'int32'"),
+        (lambda: ragged.list_diff([1], [2**64]), ValueError, "a plain integer must fit int64"),
+        (lambda: ragged.str_join([[1]], axis=2), ValueError, "`axis` must be 0 or 1"),
+        (lambda: ragged.str_prefix("a", -1), ValueError, "str_prefix: `length` must not be negative"),
+        (lambda: ragged.str_prefix(pa.array(["a"]), pa.array([1, 2])), ValueError, "str_prefix: the arguments differ"),
+        (lambda: ragged.str_prefix(pa.table({"a": [""], "b": [""]})), TypeError, "str_prefix: an argument must be one"),
+        (lambda: ragged.str_unpack(b"\1\0"), ValueError, "str_unpack: bad buffer in `packed`: 2 bytes are too few"),
+        (lambda: ragged.graph_toposort([(1, 2)]), TypeError, "graph_toposort: `edges` must be Arrow data, got list"),
+        (
+            lambda: ragged.graph_toposort(pa.table({"a": [1], "b": [1]})),
+            ValueError,
+            "graph_toposort: `edges` has a cycle",
+        ),
+        (
+            lambda: ragged.graph_toposort(pa.table({"a": [1], "b": [1]}), on_cycle="no"),
+            ValueError,
+            "`on_cycle` must be",
+        ),
+    ],
+)
+def test_errors(call, error, message):
+    with pytest.raises(error, match="^" + re.escape(message)):
+        call()
+
+
+@pytest.mark.parametrize("page", ["README.md", "python/README.md", "docs/python.md"])
+def test_examples_in_the_docs(page):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert any("assert" in block for block in blocks)
+    exec("\n".join(blocks), {})
+
+
+def test_the_package_is_typed_and_documented():
+    assert {"py.typed", "_native.pyi"} <= {file.name for file in Path(ragged.__file__).parent.iterdir()}
+    assert all(getattr(ragged, name).__doc__ for name in ragged.__all__)
