@@ -1,27 +1,16 @@
 //! The cluster gives the single machine's answers.
 
-use std::collections::HashSet;
-use std::path::PathBuf;
-
-use datafusion::physical_plan::displayable;
-
 use crate::processes::{Cluster, Process, binary, free_ports, listening, table};
 
 /// Returns whether the two executors shared a stage of the query.
 async fn same_answer(cluster: &Cluster, sql: &str) -> bool {
-    let before = [0, 1].map(|executor| cluster.outputs(executor));
+    let before = [0, 1].map(|executor| cluster.finished(executor).len());
     let remote = table(&cluster.remote, sql)
         .await
         .unwrap_or_else(|error| panic!("{sql}: {error}"));
     assert_eq!(remote, table(&cluster.local, sql).await.unwrap(), "{sql}");
-    let [first, second] = [0, 1].map(|executor| -> HashSet<PathBuf> {
-        let new = cluster
-            .outputs(executor)
-            .into_iter()
-            .filter(|file| !before[executor].contains(file));
-        new.map(|file| file.iter().take(2).collect()).collect()
-    });
-    !first.is_disjoint(&second)
+    let [first, second] = [0, 1].map(|i| cluster.finished(i).split_off(before[i]));
+    first.iter().any(|stage| second.contains(stage))
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -52,21 +41,12 @@ async fn a_constant_list_travels_as_a_literal() {
     assert!(same_answer(&cluster, &sql).await);
 
     let small = "SELECT list_diff([a], coalesce((SELECT array_agg(id) FROM t WHERE id = 1234), [])) AS kept FROM t";
-    let plan = cluster
-        .remote
-        .sql(&format!("EXPLAIN {small}"))
-        .await
-        .unwrap()
-        .create_physical_plan()
-        .await
-        .unwrap();
     let explained = table(&cluster.remote, &format!("EXPLAIN {small}"))
         .await
         .unwrap();
     assert!(
         explained.contains("[1234]") && !explained.contains("JoinExec"),
-        "{explained} {}",
-        displayable(plan.as_ref()).indent(true)
+        "{explained}"
     );
 }
 

@@ -72,16 +72,16 @@ async fn what_cannot_travel_is_a_planning_error() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_killed_executor_never_shortens_the_answer() {
     let mut cluster = Cluster::start().await;
-    // Slow enough that the first output appears long before the last.
+    // Slow enough that the first task ends long before the last.
     let slow = "SELECT cardinality(string_to_array(repeat('x,', 3000 + a), ',')) % 7, id FROM t";
     let sql = format!("SELECT count(*), sum(idx), sum(idx * id) FROM list_diff(({slow}), [3])");
     let expected = table(&cluster.local, &sql).await.unwrap();
 
     for survivors in [1, 0] {
-        let before = cluster.outputs(survivors).len();
+        let before = cluster.finished(survivors).len();
         let (remote, sql) = (cluster.remote.clone(), sql.clone());
         let query = tokio::spawn(async move { table(&remote, &sql).await });
-        until(|| cluster.outputs(survivors).len() > before).await;
+        until(|| cluster.finished(survivors).len() > before).await;
         cluster.executors.truncate(survivors);
         assert!(!query.is_finished());
         match query.await.unwrap() {

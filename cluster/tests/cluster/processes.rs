@@ -1,7 +1,7 @@
 //! Starting a cluster, and the data that it and a local session both read.
 
+use std::fs::File;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::Duration;
@@ -88,28 +88,21 @@ impl Cluster {
             "8",
         ]);
         let executors = [0, 1].map(|i| {
-            let (own, work) = (
-                (port + 1 + 2 * i).to_string(),
-                folder.path().join(format!("work{i}")),
-            );
-            std::fs::create_dir(&work).unwrap();
-            let work = work.to_str().unwrap();
-            Process::start(&[
-                "executor",
-                "--scheduler-port",
-                &port.to_string(),
-                "--port",
-                &own,
-                "--cores",
-                "1",
-                "--work-dir",
-                work,
-            ])
+            let mut executor = binary();
+            executor
+                .args(["executor", "--cores", "1"])
+                .args(["--scheduler-port", &port.to_string()])
+                .args(["--port", &(port + 1 + 2 * i).to_string()])
+                .args([
+                    "--work-dir".as_ref(),
+                    folder.path().join(format!("{i}")).as_os_str(),
+                ])
+                .env("RUST_LOG", "ballista_executor::executor_server=info")
+                .stderr(File::create(folder.path().join(format!("{i}.log"))).unwrap());
+            Process(executor.stdout(Stdio::null()).spawn().unwrap())
         });
 
-        let config = SessionConfig::new()
-            .with_target_partitions(4)
-            .with_repartition_file_min_size(1);
+        let config = SessionConfig::new().with_target_partitions(4);
         let url = format!("df://127.0.0.1:{port}");
         let remote = remote_context_with_config(&url, config.clone())
             .await
@@ -145,21 +138,11 @@ impl Cluster {
         }
     }
 
-    /// The files that an executor's tasks have written. Their paths are job, stage and partition.
-    pub fn outputs(&self, executor: usize) -> Vec<PathBuf> {
-        fn files(path: &Path) -> Vec<PathBuf> {
-            match std::fs::read_dir(path) {
-                Ok(entries) => entries
-                    .flatten()
-                    .flat_map(|entry| files(&entry.path()))
-                    .collect(),
-                Err(_) => vec![path.to_owned()],
-            }
-        }
-        let work = self.folder.path().join(format!("work{executor}"));
-        files(&work)
-            .iter()
-            .map(|file| file.strip_prefix(&work).unwrap().to_owned())
-            .collect()
+    /// The job and stage of each task that an executor has finished, from its log.
+    pub fn finished(&self, executor: usize) -> Vec<String> {
+        let log = std::fs::read_to_string(self.folder.path().join(format!("{executor}.log")));
+        let stage = |task: &str| Some(task.split_once('.')?.0.to_owned());
+        let tasks = log.as_ref().unwrap().split("Finished task : [TID ").skip(1);
+        tasks.filter_map(stage).collect()
     }
 }

@@ -124,6 +124,24 @@ async fn positions_count_in_the_order_of_x() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn files_too_small_to_cut_are_read_side_by_side() {
+    let (ctx, folder, stored) = (context(2, 7), tempfile::tempdir().unwrap(), pairs());
+    rows(
+        &ctx,
+        "SET datafusion.optimizer.repartition_file_min_size = 1000000",
+    )
+    .await;
+    register(&ctx, folder.path(), &stored).await;
+    let expected: Vec<_> = stored.iter().map(|(a, b)| format!("{a} {b}")).collect();
+    for table in ["parquet", "csv"] {
+        let query = format!("SELECT value, b FROM list_diff({table}, [-1]) ORDER BY idx");
+        assert_eq!(rows(&ctx, &query).await, expected);
+        let plan = rows(&ctx, &format!("EXPLAIN {query}")).await.concat();
+        assert!(plan.contains("pieces=2"), "{plan}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn traversals_ignore_the_order_of_edges() {
     let (mut edges, mut first) = (pairs(), None);
     for (partitions, batch_size) in settings() {

@@ -70,7 +70,9 @@ pub async fn plan_in_order(
         None,
         scan,
     )?;
-    let Some(split) = split else { return Ok(plan) };
+    let Some(split) = split.or_else(|| whole_files(scan, pieces)) else {
+        return Ok(plan);
+    };
     let split = FileScanConfigBuilder::from(split)
         .with_preserve_order(true)
         .build();
@@ -81,6 +83,19 @@ pub async fn plan_in_order(
         false => Ok(Transformed::no(node)),
     })
     .data()
+}
+
+/// Runs of consecutive files, for those that are too small to cut, or compressed.
+fn whole_files(scan: &FileScanConfig, pieces: usize) -> Option<FileScanConfig> {
+    let [group] = &scan.file_groups[..] else {
+        return None;
+    };
+    (group.len() > 1).then(|| {
+        let runs = group.files().chunks(group.len().div_ceil(pieces));
+        FileScanConfigBuilder::from(scan.clone())
+            .with_file_groups(runs.map(|files| files.to_vec().into()).collect())
+            .build()
+    })
 }
 
 /// The file scan under `plan`, if nothing above it depends on which rows share a partition.
