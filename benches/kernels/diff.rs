@@ -12,7 +12,7 @@ use arrow_array::{Array, ArrayRef, ListArray, RecordBatch};
 use criterion::Criterion;
 use ragged_kernels::diff::{ConstantDiff, IdxType, TableDiff, list_diff, list_diff_idx};
 
-use crate::inputs::{batches, ids, list, lists, pairs, pick, words};
+use crate::inputs::{batches, ids, list, lists, pairs, pick, utf8, words};
 use crate::{each, group};
 
 fn spans(list: &ListArray) -> impl Iterator<Item = Range<usize>> {
@@ -26,7 +26,10 @@ fn integers(array: &ArrayRef) -> &[i64] {
 }
 
 fn strings(array: &ArrayRef) -> Vec<&str> {
-    array.as_string_view().iter().flatten().collect()
+    match array.as_string_view_opt() {
+        Some(views) => views.iter().flatten().collect(),
+        None => array.as_string::<i32>().iter().flatten().collect(),
+    }
 }
 
 /// The kept values and each row's end, where `subtract` appends one row's.
@@ -103,7 +106,7 @@ pub fn benchmarks(criterion: &mut Criterion) {
     }
     by_y.finish();
 
-    let rows = LazyCell::new(|| pairs(&words(10_000), 200_000, 32, 8));
+    let rows = LazyCell::new(|| pairs(&utf8(&words(10_000)), 200_000, 32, 8));
     let mut text = group(criterion, "diff_rows_str");
     each(
         &mut text,
@@ -131,7 +134,7 @@ pub fn benchmarks(criterion: &mut Criterion) {
 }
 
 fn constant(criterion: &mut Criterion) {
-    let pool = words(40_000);
+    let pool = utf8(&words(40_000));
     let (x, y) = (
         LazyCell::new(|| batches(500_000, |rng, rows| lists(rng, &pool, rows, 16))),
         pool.slice(0, 30_000),

@@ -6,7 +6,7 @@ use arrow_array::{
     Array, ArrayRef, Int64Array, ListArray, StringArray, StringViewArray, UInt32Array,
 };
 use arrow_buffer::OffsetBuffer;
-use arrow_schema::Field;
+use arrow_schema::{DataType, Field};
 use arrow_select::take::take;
 use fastrand::Rng;
 
@@ -30,6 +30,11 @@ pub fn words(count: usize) -> ArrayRef {
     Arc::new(StringViewArray::from_iter_values(
         (0..count).map(|_| word(rng)),
     ))
+}
+
+/// The layout in which a list's strings come from Parquet.
+pub fn utf8(strings: &ArrayRef) -> ArrayRef {
+    arrow_cast::cast(strings, &DataType::Utf8).unwrap()
 }
 
 pub fn ids(count: usize, below: i64) -> ArrayRef {

@@ -11,7 +11,7 @@ use arrow_string::substring::substring;
 use criterion::Criterion;
 use ragged_kernels::strings::*;
 
-use crate::inputs::{batches, ids, lists, paths, words};
+use crate::inputs::{batches, ids, lists, paths, utf8, words};
 use crate::{each, group};
 
 pub fn benchmarks(criterion: &mut Criterion) {
@@ -85,8 +85,8 @@ pub fn benchmarks(criterion: &mut Criterion) {
     join(
         criterion,
         "join_str",
-        words(50_000),
-        |words: &StringViewArray, i, line| line.push_str(words.value(i)),
+        utf8(&words(50_000)),
+        |words: &StringArray, i, line| line.push_str(words.value(i)),
     );
     join(
         criterion,

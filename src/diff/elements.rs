@@ -12,7 +12,7 @@ use super::comparable::Family;
 use super::{exact, nested};
 use crate::error::Result;
 use crate::hash::Keys;
-use crate::layout::{Offsets, Strings, Views, decode, logical};
+use crate::layout::{Offsets, Strings, decode, logical};
 use crate::simd::Key;
 
 /// Evaluates `$work` with `$key` naming the [`KeyType`] of elements of `$data_type`.
@@ -50,7 +50,7 @@ pub(super) enum Canonical {
         bytes: Buffer,
         width: usize,
     },
-    Strings(Views),
+    Strings(Strings),
 }
 
 pub(super) struct Elements<V> {
@@ -70,10 +70,7 @@ impl Elements<Canonical> {
                 let zeros = fixed(vec![0_u128; len].into(), key_width(target));
                 (zeros, Some(BooleanBuffer::new_unset(len)))
             }
-            (Some(Family::String), _) => {
-                let strings = Strings::new(array, len)?.0.into_views()?;
-                (Canonical::Strings(strings), None)
-            }
+            (Some(Family::String), _) => (Canonical::Strings(Strings::new(array, len)?.0), None),
             (Some(Family::List | Family::Struct), _) => {
                 let (strings, matchable) = nested::encode(array, target)?;
                 (Canonical::Strings(strings), Some(matchable))
@@ -106,15 +103,15 @@ impl Elements<Canonical> {
 }
 
 pub(super) trait KeyType: Key {
-    fn keys(values: Canonical, len: usize) -> Keys<Self>;
+    fn keys(values: Canonical, len: usize) -> Result<Keys<Self>>;
 }
 
 impl KeyType for u32 {
-    fn keys(values: Canonical, len: usize) -> Keys<Self> {
+    fn keys(values: Canonical, len: usize) -> Result<Keys<Self>> {
         let Canonical::Fixed { bytes, width } = values else {
             unreachable!("strings have 16-byte keys")
         };
-        Keys::exact(match width {
+        Ok(Keys::exact(match width {
             1 => bytes.iter().map(|byte| u32::from(*byte)).collect(),
             2 => bytes
                 .typed_data::<u16>()
@@ -122,25 +119,25 @@ impl KeyType for u32 {
                 .map(|n| u32::from(*n))
                 .collect(),
             _ => ScalarBuffer::new(bytes, 0, len),
-        })
+        }))
     }
 }
 
 impl KeyType for u64 {
-    fn keys(values: Canonical, len: usize) -> Keys<Self> {
+    fn keys(values: Canonical, len: usize) -> Result<Keys<Self>> {
         let Canonical::Fixed { bytes, .. } = values else {
             unreachable!("strings have 16-byte keys")
         };
-        Keys::exact(words(bytes, len))
+        Ok(Keys::exact(words(bytes, len)))
     }
 }
 
 impl KeyType for u128 {
-    fn keys(values: Canonical, len: usize) -> Keys<Self> {
+    fn keys(values: Canonical, len: usize) -> Result<Keys<Self>> {
         match values {
-            Canonical::Fixed { bytes, width: 16 } => Keys::exact(words(bytes, len)),
+            Canonical::Fixed { bytes, width: 16 } => Ok(Keys::exact(words(bytes, len))),
             Canonical::Fixed { bytes, width } => {
-                Keys::of_strings(Offsets::fixed(bytes, len, width).to_views())
+                Keys::of_strings(Strings::Large(Offsets::fixed(bytes, len, width)))
             }
             Canonical::Strings(strings) => Keys::of_strings(strings),
         }
@@ -159,7 +156,7 @@ impl<K: KeyType> Elements<Keys<K>> {
     pub(super) fn keys(array: &dyn Array, target: &DataType) -> Result<Self> {
         let canonical = Elements::canonical(array, target)?;
         Ok(Self {
-            values: K::keys(canonical.values, array.len()),
+            values: K::keys(canonical.values, array.len())?,
             nulls: canonical.nulls,
             matchable: canonical.matchable,
         })

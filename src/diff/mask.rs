@@ -2,16 +2,9 @@
 
 use std::ops::Range;
 
-use arrow_array::{Array, ArrayRef, BooleanArray, make_array};
-use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
-use arrow_data::ArrayDataBuilder;
-use arrow_schema::DataType;
-use arrow_select::filter::{FilterBuilder, filter};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 
-use crate::error::Result;
-use crate::hash::Keys;
-use crate::layout::{StringRows, Views};
-use crate::simd::{Isa, Key, with_isa};
+use crate::simd::with_isa;
 
 pub(super) struct Mask {
     /// Has a spare word, so that 64 bits can be read or written at any position up to `len`.
@@ -35,12 +28,12 @@ impl Mask {
         mask
     }
 
-    /// Sets bit `start + i` for each bit `i` of `bits`.
+    /// Sets bit `start + i` for each bit `i` of `bits`. No bit from `start` on may be set yet.
     #[inline(always)]
     pub(super) fn set(&mut self, start: usize, bits: u64) {
         let (words, shift) = (&mut self.words[start / 64..][..2], start % 64);
         words[0] |= bits << shift;
-        words[1] |= bits >> 1 >> (63 - shift);
+        words[1] = bits >> 1 >> (63 - shift);
     }
 
     #[inline(always)]
@@ -88,69 +81,12 @@ impl Mask {
         ranks
     }
 
-    pub(super) fn compress<K: Key>(&self, keys: &[K]) -> Vec<K> {
-        #[inline(always)]
-        fn block<K: Key>(isa: impl Isa, keys: &[K; 64], bits: u64, out: &mut Vec<K>) {
-            let mut kept = [K::default(); 64];
-            isa.compress(keys, bits, &mut kept);
-            out.extend_from_slice(&kept);
-            out.truncate(out.len() - bits.count_zeros() as usize);
-        }
-        let (blocks, rest) = keys.as_chunks::<64>();
-        let mut last = [K::default(); 64];
-        last[..rest.len()].copy_from_slice(rest);
-        let mut out = Vec::with_capacity(self.count() + 64);
-        with_isa!(isa => for (keys, bits) in blocks.iter().chain([&last]).zip(&self.words) {
-            block(isa, keys, *bits, &mut out);
-        });
-        out
+    pub(super) fn len(&self) -> usize {
+        self.len
     }
 
-    pub(super) fn filter_keys<K: Key>(&self, keys: &Keys<K>) -> Keys<K> {
-        Keys {
-            words: self.compress(&keys.words).into(),
-            long: keys.long.as_ref().map(|strings| self.filter_views(strings)),
-        }
-    }
-
-    fn filter_views(&self, strings: &Views) -> Views {
-        // SAFETY: these are some of the same views, over the same buffers.
-        unsafe { Views::new_unchecked(self.compress(strings.raw()), strings.buffers()) }
-    }
-
-    /// The kept values of `array`.
-    pub(super) fn filter(&self, array: &ArrayRef) -> Result<ArrayRef> {
-        let kept = self.count();
-        if kept == self.len {
-            return Ok(ArrayRef::clone(array));
-        }
-        let bits = || {
-            let bits = BooleanBuffer::new(Buffer::from_slice_ref(&self.words), 0, self.len);
-            BooleanArray::new(bits, None)
-        };
-        let data = array.to_data();
-        let values = match (data.data_type(), data.data_type().primitive_width()) {
-            (DataType::Interval(_), _) => return filter(array, &bits()),
-            (_, Some(4)) => Buffer::from_vec(self.compress::<u32>(&data.buffer(0)[..self.len])),
-            (_, Some(8)) => Buffer::from_vec(self.compress::<u64>(&data.buffer(0)[..self.len])),
-            (DataType::Utf8View | DataType::BinaryView, _) | (_, Some(16)) => {
-                Buffer::from_vec(self.compress::<u128>(&data.buffer(0)[..self.len]))
-            }
-            _ => return filter(array, &bits()),
-        };
-        let nulls = FilterBuilder::new(&bits())
-            .build()
-            .filter_nulls(data.nulls());
-        let buffers = [values]
-            .into_iter()
-            .chain(data.buffers()[1..].iter().cloned());
-        let data = ArrayDataBuilder::new(data.data_type().clone())
-            .len(kept)
-            .nulls(nulls)
-            .buffers(buffers.collect());
-        // SAFETY: these are `kept` values of a valid array, with their NULL bits and any buffers
-        // that they point into. Validating views again would cost more than the whole difference.
-        Ok(make_array(unsafe { data.build_unchecked() }))
+    pub(super) fn words(&self) -> &[u64] {
+        &self.words
     }
 }
 

@@ -8,6 +8,7 @@
 mod comparable;
 mod elements;
 mod exact;
+mod filter;
 mod gather;
 mod list;
 mod mask;

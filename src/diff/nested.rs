@@ -13,13 +13,15 @@ use arrow_schema::DataType;
 
 use super::elements::{Canonical, Elements};
 use crate::error::Result;
-use crate::layout::{Lists, Offsets, StringRows, Strings, Views, decode, element_field, logical};
+use crate::layout::{
+    Lists, Offsets, StringRows, Strings, decode, element_field, logical, with_strings,
+};
 
 /// Each value's encoding, and whether it can equal anything.
-pub(super) fn encode(array: &dyn Array, target: &DataType) -> Result<(Views, BooleanBuffer)> {
+pub(super) fn encode(array: &dyn Array, target: &DataType) -> Result<(Strings, BooleanBuffer)> {
     let encoded = Encoded::of(array, target)?;
     let strings = Strings::Large(Offsets::new(encoded.offsets, encoded.bytes));
-    Ok((strings.into_views()?, encoded.matchable.into()))
+    Ok((strings, encoded.matchable.into()))
 }
 
 struct Encoded {
@@ -62,8 +64,10 @@ impl Encoded {
                             out.extend_from_slice(&bytes[row * width..][..*width]);
                         }
                         Canonical::Strings(strings) => {
-                            out.extend((strings.size(row) as u32).to_le_bytes());
-                            out.extend_from_slice(strings.piece(row).bytes());
+                            let bytes =
+                                with_strings!(strings, strings => strings.piece(row).bytes());
+                            out.extend(bytes.len().to_le_bytes());
+                            out.extend_from_slice(bytes);
                         }
                     }
                     leaves.matchable.as_ref().is_none_or(|m| m.value(row))

@@ -11,7 +11,7 @@ use arrow_schema::{ArrowError, DataType};
 
 use super::mask::Mask;
 use crate::error::{Result, choose, failed};
-use crate::simd::with_isa;
+use crate::simd::{SET_BITS, with_isa};
 
 /// The integer type of positions. Parses from `int32` and `int64`, in any letter case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -44,21 +44,6 @@ impl FromStr for IdxType {
         )
     }
 }
-
-/// For each byte, the positions of its set bits.
-static SET_BITS: [[u8; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut byte: usize = 0;
-    while byte < 256 {
-        let (mut bits, mut n) = (byte, 0);
-        while bits != 0 {
-            table[byte][n] = bits.trailing_zeros() as u8;
-            (bits, n) = (bits & (bits - 1), n + 1);
-        }
-        byte += 1;
-    }
-    table
-};
 
 /// The positions of the kept elements within each of `spans`, counted from `first`.
 pub(super) fn positions(

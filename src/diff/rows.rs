@@ -23,7 +23,7 @@ fn kept_by_key<K: KeyType>(x: &Lists, y: &Lists) -> Result<Mask> {
     let ys = Elements::<Keys<K>>::keys(&y.elements, target)?;
     let (y_keys, y_spans) = match ys.usable().as_ref().map(Mask::of) {
         Some(usable) => (
-            usable.filter_keys(&ys.values),
+            usable.filter_keys(&ys.values)?,
             spans_among(&usable, &y.spans).into(),
         ),
         None => (ys.values, Cow::from(&y.spans)),

@@ -48,7 +48,7 @@ pub(super) fn scan<K: Key>(
             }
         };
         if size_of::<K>() == 16 && x.long.is_some() && y.long.is_some() {
-            for i in set_bits(!absent & x.long_bits(start, count)) {
+            for i in set_bits(!absent & x.long_bits(start) & low_bits(count)) {
                 let (word, bytes) = (x.words[start + i], x.long_bytes(start + i));
                 let same = |j: usize| y.words[j] == word && y.long_bytes(j) == bytes;
                 absent |= u64::from(!y_span.clone().any(same)) << i;
@@ -60,20 +60,12 @@ pub(super) fn scan<K: Key>(
 
 #[cfg(test)]
 mod tests {
-    use arrow_array::BinaryViewArray;
-
     use super::*;
-    use crate::layout::Views;
     use crate::simd::with_isa;
 
     #[test]
     fn a_hash_collision_is_not_equality() {
-        let colliding = |strings: [&str; 2]| Keys::<u128> {
-            words: vec![13; 2].into(),
-            long: Some(Views::of(&BinaryViewArray::from_iter_values(strings))),
-        };
-        let x = colliding(["long string a", "long string b"]);
-        let y = colliding(["long string c", "long string a"]);
+        let (x, y) = (Keys::colliding(1..3), Keys::colliding(0..2));
         let mut kept = Mask::empty(2);
         with_isa!(isa => scan(isa, (&x, 0..2), (&y, 0..2), &mut kept));
         assert_eq!(kept.get(0..2), 0b10);

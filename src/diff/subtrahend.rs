@@ -50,7 +50,7 @@ impl<K: KeyType> Subtrahend for Set<K> {
             let ys = Elements::<Keys<K>>::keys(&y, &self.x_type)?;
             self.has_null |= ys.nulls.is_some();
             let keys = match ys.usable() {
-                Some(usable) => Mask::of(&usable).filter_keys(&ys.values),
+                Some(usable) => Mask::of(&usable).filter_keys(&ys.values)?,
                 None => ys.values,
             };
             let (before, count) = (self.set.len(), keys.words.len());

@@ -8,6 +8,10 @@ use super::node_set::NodeSet;
 use super::{Graph, NodeId};
 use crate::error::Result;
 use crate::monitor::Lease;
+use crate::simd::prefetch;
+
+/// Frames below the top whose successors are prefetched on the way back, long after their last use.
+const LOOKAHEAD: usize = 12;
 
 /// One step of a depth-first walk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +68,10 @@ impl Dfs<'_> {
             parent: self.path.last().map(|frame| NodeId(frame.node)),
         };
         let span = self.edges.span(node);
+        // Whichever successor comes next, its offset is then on its way while the others are tested.
+        for next in &self.edges.block(span.start)[..4] {
+            self.edges.prefetch_span(*next);
+        }
         self.visited.insert(node);
         self.path.push(Frame {
             node,
@@ -90,6 +98,9 @@ impl Iterator for Dfs<'_> {
                 return Some(self.enter(untried[i]));
             }
             self.path.pop();
+            if let Some(frame) = self.path.iter().nth_back(LOOKAHEAD) {
+                prefetch(targets.as_ptr(), frame.next as usize);
+            }
         }
         let source = self
             .sources

@@ -33,6 +33,7 @@ mod nodes;
 mod numbering;
 mod query;
 mod sort;
+mod string_order;
 mod table;
 mod toposort;
 

@@ -15,9 +15,10 @@ use super::node_set::NodeSet;
 use super::node_type::{WIDE, cast_integers};
 use super::nodes::Nodes;
 use super::sort::sort_by;
+use super::string_order::{StringNode, sorted_strings};
 use crate::error::{Result, failed};
 use crate::hash::{KeySet, Keys};
-use crate::layout::{INLINE, Offsets, Piece, Strings, is_string};
+use crate::layout::{Offsets, Strings, is_string};
 use crate::monitor::Lease;
 use crate::simd::{Key, prefetch, with_isa};
 
@@ -84,7 +85,7 @@ impl Numbering {
         self.scratch.clear();
         if let Coder::Wide(set) = &mut self.coder {
             let keys = if is_string(&self.node_type) {
-                Keys::of_strings(Strings::new(values, values.len())?.0.into_views()?)
+                Keys::of_strings(Strings::new(values, values.len())?.0)?
             } else {
                 let integers = cast_integers(self.function, values, &WIDE)?;
                 Keys::exact(
@@ -267,60 +268,13 @@ impl Numbering {
     }
 
     fn rank_strings(&mut self, set: &KeySet<u128>, lease: &mut Lease) -> Result<ArrayRef> {
-        /// A string as its first 16 bytes in sorting order, and the way to the rest.
-        struct Entry<'a> {
-            head: [u8; 16],
-            long: &'a [u8],
-            len: u32,
-            code: u32,
-        }
-        impl Entry<'_> {
-            fn piece(&self) -> Piece<'_> {
-                let rest = if self.long.is_empty() {
-                    &self.head
-                } else {
-                    self.long
-                };
-                Piece {
-                    rest,
-                    len: self.len as usize,
-                }
-            }
-        }
-        let _entries = self.lease.another(set.len() * size_of::<Entry>())?;
-        let (mut entries, mut bytes) = (Vec::with_capacity(set.len()), 0);
-        for (slot, word) in set.entries() {
-            self.lease.check_at(entries.len())?;
-            let len = word as u32;
-            let is_long = len as usize > INLINE;
-            let long = if is_long {
-                set.long_string(slot, len as usize)
-            } else {
-                &[]
-            };
-            let head = if is_long {
-                Piece::whole(long).head()
-            } else {
-                word >> 32
-            };
-            let (head, code) = (head.to_le_bytes(), set.number(slot, is_long));
-            entries.push(Entry {
-                head,
-                long,
-                len,
-                code,
-            });
-            bytes += len as usize;
-        }
-        sort_by(&mut entries, &self.lease, |a, b| {
-            let heads = u128::from_be_bytes(a.head).cmp(&u128::from_be_bytes(b.head));
-            heads.then_with(|| a.piece().bytes().cmp(b.piece().bytes()))
-        })?;
-        self.recode_as_ranks(entries.iter().map(|entry| entry.code))?;
-        lease.grow(bytes + 8 * entries.len())?;
-        let sorted =
-            Offsets::<i64>::copy(self.function, entries.len(), bytes, |i| entries[i].piece())?;
-        Ok(sorted.into_bytes(None))
+        let _entries = self.lease.another(set.len() * size_of::<StringNode>())?;
+        let nodes = sorted_strings(set, &self.lease)?;
+        self.recode_as_ranks(nodes.iter().map(|node| node.code))?;
+        let pieces = || nodes.iter().map(StringNode::piece);
+        let bytes = pieces().map(|piece| piece.len).sum();
+        lease.grow(bytes + 8 * nodes.len())?;
+        Ok(Offsets::<i64>::copy(self.function, nodes.len(), bytes, pieces())?.into_bytes(None))
     }
 
     /// Replaces each code by its position in `sorted`.

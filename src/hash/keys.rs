@@ -1,21 +1,28 @@
 //! Elements as fixed-width words that compare in vector registers.
 
 use std::hash::{BuildHasher, Hasher};
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use arrow_buffer::ScalarBuffer;
 use foldhash::fast::RandomState;
 
-use crate::layout::{INLINE, StringRows, Views};
+use crate::error::Result;
+use crate::layout::{StringRows, Strings, check_string_size, with_strings};
 use crate::simd::{Key, set_bits, with_isa};
 
-/// Equal elements have equal words. Equal words mean equal elements too, except for a string too
-/// long to fit: its word is its length, first four bytes and hash, and a tie needs its bytes.
-#[derive(Clone)]
+/// The longest string that a word holds whole, below a top byte for its length.
+const SHORT: usize = 15;
+
+/// The top byte of a longer string's word, which has its length and its hash below.
+const LONG: u8 = u8::MAX;
+
+/// Equal elements have equal words. Equal words mean equal elements too, except for a long string,
+/// where a tie needs its bytes.
 pub(crate) struct Keys<K: Key> {
     pub(crate) words: ScalarBuffer<K>,
-    /// The strings that the words stand for, if any of them is long.
-    pub(crate) long: Option<Views>,
+    /// Present if any element may be a long string.
+    pub(crate) long: Option<LongStrings>,
 }
 
 impl<K: Key> Keys<K> {
@@ -29,61 +36,126 @@ impl<K: Key> Keys<K> {
     /// The bytes of element `index`, if its word alone does not identify it.
     #[inline(always)]
     pub(crate) fn long_bytes(&self, index: usize) -> Option<&[u8]> {
-        if size_of::<K>() < 16 {
-            return None;
-        }
-        let strings = self.long.as_ref()?;
-        (strings.size(index) > INLINE).then(|| strings.piece(index).bytes())
+        let long = self
+            .long
+            .as_ref()
+            .filter(|_| self.long_bits(index) & 1 == 1)?;
+        Some(with_strings!(&long.strings, strings => strings.piece(index).bytes()))
     }
 
-    /// Bit `i` is set if element `start + i` has [`Keys::long_bytes`], for `i < count <= 64`.
+    /// Bit `i` is set if element `start + i` has [`Keys::long_bytes`].
     #[inline(always)]
-    pub(crate) fn long_bits(&self, start: usize, count: usize) -> u64 {
+    pub(crate) fn long_bits(&self, start: usize) -> u64 {
         match &self.long {
-            Some(strings) if size_of::<K>() == 16 => long_bits(&strings.raw()[start..][..count]),
+            Some(long) if size_of::<K>() == 16 => {
+                let words = &long.bits[start / 64..][..2];
+                ((u128::from(words[1]) << 64 | u128::from(words[0])) >> (start % 64)) as u64
+            }
             _ => 0,
         }
     }
 }
 
 impl Keys<u128> {
-    pub(crate) fn of_strings(strings: Views) -> Self {
+    pub(crate) fn of_strings(strings: Strings) -> Result<Self> {
         /// One seed for the process, so that words made at different times compare.
         static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::default);
 
-        let (views, seed) = (strings.raw(), &*SEED);
-        let mut words = Vec::new();
-        with_isa!(_ => for (start, block) in (0..).step_by(64).zip(views.chunks(64)) {
-            let long = long_bits(block);
-            if long != 0 && words.is_empty() {
-                words.reserve_exact(views.len());
-                words.extend_from_slice(&views[..start]);
-            } else if words.is_empty() {
-                continue;
-            }
-            words.extend_from_slice(block);
-            for index in set_bits(long).map(|i| start + i) {
-                let mut hasher = seed.build_hasher();
-                hasher.write(strings.piece(index).bytes());
-                words[index] = u128::from(hasher.finish()) << 64 | u128::from(views[index] as u64);
+        let (mut words, longest) =
+            with_strings!(&strings, strings => with_isa!(_ => short_words(strings)));
+        if longest <= SHORT {
+            return Ok(Self::exact(words));
+        }
+        check_string_size(longest)?;
+        let (long, seed) = (LongStrings::of(strings), &*SEED);
+        with_strings!(&long.strings, strings => for (block, bits) in long.bits.iter().enumerate() {
+            for index in set_bits(*bits).map(|i| 64 * block + i) {
+                let (bytes, mut hasher) = (strings.piece(index).bytes(), seed.build_hasher());
+                hasher.write(bytes);
+                words[index] = long_word(bytes.len(), hasher.finish());
             }
         });
-        if words.is_empty() {
-            return Self::exact(views.clone());
-        }
-        Self {
+        Ok(Self {
             words: words.into(),
-            long: Some(strings),
+            long: Some(long),
+        })
+    }
+
+    /// Long strings that all have one word, as if their hashes collided.
+    #[cfg(test)]
+    pub(crate) fn colliding(ids: Range<usize>) -> Self {
+        let strings = ids.clone().map(|id| format!("a long string {id:06}"));
+        let strings = arrow_array::StringArray::from_iter_values(strings);
+        Self {
+            words: vec![long_word(20, 7); ids.len()].into(),
+            long: Some(LongStrings::of(
+                Strings::new(&strings, ids.len()).unwrap().0,
+            )),
         }
     }
 }
 
+/// Each string's word, which is junk if it is long, and the greatest length.
 #[inline(always)]
-fn long_bits(views: &[u128]) -> u64 {
-    let long = |(i, view): (usize, &u128)| u64::from(*view as u32 > INLINE as u32) << i;
-    views
-        .iter()
-        .enumerate()
-        .map(long)
-        .fold(0, |all, bit| all | bit)
+fn short_words(strings: &impl StringRows) -> (Vec<u128>, usize) {
+    let (mut words, mut longest) = (vec![0; strings.rows()], 0);
+    for (word, string) in words.iter_mut().zip(strings.pieces(0..strings.rows())) {
+        longest = longest.max(string.len);
+        *word = string.head() | (string.len as u128) << 120;
+    }
+    (words, longest)
+}
+
+fn long_word(len: usize, hash: u64) -> u128 {
+    u128::from(LONG) << 120 | (len as u128) << 64 | u128::from(hash)
+}
+
+/// What a word of [`Keys::of_strings`] tells of its string.
+pub(crate) enum Spelling {
+    /// The bytes, padded with zeros, and their number.
+    Short([u8; 16], usize),
+    /// Only the length.
+    Long(usize),
+}
+
+impl Spelling {
+    pub(crate) fn of(word: u128) -> Self {
+        match (word >> 120) as u8 {
+            LONG => Self::Long((word >> 64) as u32 as usize),
+            len => Self::Short((word << 8 >> 8).to_le_bytes(), len.into()),
+        }
+    }
+}
+
+/// The strings that words stand for, and which of them are long.
+pub(crate) struct LongStrings {
+    strings: Strings,
+    /// Has a spare word, so that 64 bits can be read at any position.
+    bits: Vec<u64>,
+}
+
+impl LongStrings {
+    pub(crate) fn of(strings: Strings) -> Self {
+        let bits = with_strings!(&strings, strings => with_isa!(_ => {
+            let rows = strings.rows();
+            let mut bits = vec![0; rows / 64 + 2];
+            for (start, word) in (0..rows).step_by(64).zip(&mut bits) {
+                for (i, size) in strings.sizes(start..rows.min(start + 64)).enumerate() {
+                    *word |= u64::from(size > SHORT) << i;
+                }
+            }
+            bits
+        }));
+        Self { strings, bits }
+    }
+
+    pub(crate) fn strings(&self) -> &Strings {
+        &self.strings
+    }
+
+    /// The number of long strings among `rows`, and their bytes.
+    pub(super) fn measure(&self, rows: Range<usize>) -> (usize, usize) {
+        with_strings!(&self.strings, strings => strings.sizes(rows).filter(|size| *size > SHORT)
+            .fold((0, 0), |(count, bytes), size| (count + 1, bytes + size)))
+    }
 }

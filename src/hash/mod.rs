@@ -1,7 +1,8 @@
 //! Exact sets of elements, for list difference and for numbering a graph's nodes.
 
+mod buckets;
 mod keys;
 mod set;
 
-pub(crate) use keys::Keys;
+pub(crate) use keys::{Keys, LongStrings, Spelling};
 pub(crate) use set::KeySet;

@@ -50,7 +50,12 @@ impl Lists {
     pub(crate) fn new(array: &dyn Array, rows: usize) -> Result<Self> {
         let resolved = Resolved::new(array, rows);
         let array = resolved.values.as_ref();
+        let plain = resolved.picks.is_none() && resolved.nulls.is_none();
         let (elements, spans) = match array.data_type() {
+            DataType::List(_) if plain => return Ok(Self::back_to_back(array.as_list::<i32>())),
+            DataType::LargeList(_) if plain => {
+                return Ok(Self::back_to_back(array.as_list::<i64>()));
+            }
             DataType::List(_) => of_offsets(array.as_list::<i32>(), &resolved),
             DataType::LargeList(_) => of_offsets(array.as_list::<i64>(), &resolved),
             DataType::ListView(_) => of_views(array.as_list_view::<i32>(), &resolved),
@@ -69,6 +74,22 @@ impl Lists {
         };
         lists.set_nulls(resolved.nulls);
         lists.trimmed()
+    }
+
+    /// Offsets with no NULL among them are dense once the elements are sliced.
+    fn back_to_back<O: OffsetSizeTrait>(array: &GenericListArray<O>) -> Self {
+        let offsets = array.value_offsets();
+        let at = |offset: O| (offset - offsets[0]).as_usize();
+        Self {
+            elements: array
+                .values()
+                .slice(offsets[0].as_usize(), at(offsets[array.len()])),
+            spans: offsets
+                .windows(2)
+                .map(|ends| at(ends[0])..at(ends[1]))
+                .collect(),
+            nulls: None,
+        }
     }
 
     /// Makes more rows NULL, as another argument's NULLs do.
@@ -125,6 +146,12 @@ impl Lists {
 
     /// The same rows back to back, with no element hidden or shared.
     pub(crate) fn dense(mut self) -> Result<Self> {
+        let (gaps, end) = self.spans.iter().fold((0, 0), |(gaps, end), span| {
+            (gaps | span.start ^ end, span.end)
+        });
+        if gaps == 0 && end == self.elements.len() {
+            return Ok(self);
+        }
         let mut end = 0;
         let in_order = self.spans.iter().all(|span| {
             let follows = span.start == end || span.is_empty();

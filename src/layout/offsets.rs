@@ -15,12 +15,12 @@ use super::piece::Piece;
 use super::strings::StringRows;
 use super::views::Views;
 use crate::error::Result;
-use crate::simd::prefetch;
 
 /// A view's offset has 31 bits, so views reach into a larger buffer through overlapping windows,
 /// which start this far apart.
 const WINDOW: usize = 1 << 30;
 
+#[derive(Clone)]
 pub(crate) struct Offsets<O: OffsetSizeTrait> {
     offsets: ScalarBuffer<O>,
     bytes: Buffer,
@@ -42,13 +42,13 @@ impl<O: OffsetSizeTrait> Offsets<O> {
         }
     }
 
-    /// Copies `piece(0..rows)`, which take at most `most` bytes in all.
+    /// Copies `rows` pieces, which take at most `most` bytes in all.
     #[inline(always)]
     pub(crate) fn copy<'a>(
         function: &str,
         rows: usize,
         most: usize,
-        piece: impl Fn(usize) -> Piece<'a>,
+        pieces: impl Iterator<Item = Piece<'a>>,
     ) -> Result<Self> {
         if !O::IS_LARGE {
             check_output_size(function, most)?;
@@ -59,13 +59,27 @@ impl<O: OffsetSizeTrait> Offsets<O> {
             most,
             #[inline(always)]
             |cursor| {
-                for (row, end) in offsets[1..].iter_mut().enumerate() {
-                    cursor.push(piece(row));
+                for (end, piece) in offsets[1..].iter_mut().zip(pieces) {
+                    cursor.push(piece);
                     *end = O::usize_as(cursor.at);
                 }
             },
         );
         Ok(Self::new(offsets, bytes))
+    }
+
+    /// The strings of `rows`, in any order.
+    #[inline(always)]
+    pub(crate) fn pieces_at(
+        &self,
+        rows: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = Piece<'_>> {
+        let (offsets, bytes) = (&self.offsets[..], self.bytes.as_slice());
+        rows.map(move |row| between(bytes, offsets[row], offsets[row + 1]))
+    }
+
+    pub(crate) fn into_buffers(self) -> Vec<Buffer> {
+        vec![self.offsets.into_inner(), self.bytes]
     }
 
     /// No string may be longer than `i32::MAX` bytes.
@@ -120,10 +134,7 @@ impl<O: OffsetSizeTrait> StringRows for Offsets<O> {
 
     #[inline(always)]
     fn piece(&self, row: usize) -> Piece<'_> {
-        Piece {
-            rest: &self.bytes[self.offsets[row].as_usize()..],
-            len: self.size(row),
-        }
+        between(&self.bytes, self.offsets[row], self.offsets[row + 1])
     }
 
     #[inline(always)]
@@ -146,8 +157,16 @@ impl<O: OffsetSizeTrait> StringRows for Offsets<O> {
     }
 
     #[inline(always)]
-    fn prefetch_after(&self, row: usize) {
-        prefetch(self.bytes.as_ptr(), self.offsets[row].as_usize() + 2048);
+    fn pieces(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = Piece<'_>> {
+        let bytes = self.bytes.as_slice();
+        let ends = self.offsets[rows.start..rows.end + 1].windows(2);
+        ends.map(move |ends| between(bytes, ends[0], ends[1]).prefetching())
+    }
+
+    #[inline(always)]
+    fn sizes(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = usize> {
+        let ends = self.offsets[rows.start..rows.end + 1].windows(2);
+        ends.map(|ends| (ends[1] - ends[0]).as_usize())
     }
 
     #[inline(always)]
@@ -166,5 +185,13 @@ impl<O: OffsetSizeTrait> StringRows for Offsets<O> {
     #[inline(always)]
     fn append_to(&self, rows: Range<usize>, bytes: &mut Vec<u8>) {
         bytes.extend_from_slice(&self.bytes[self.span(rows)]);
+    }
+}
+
+#[inline(always)]
+fn between<O: OffsetSizeTrait>(bytes: &[u8], start: O, end: O) -> Piece<'_> {
+    Piece {
+        rest: &bytes[start.as_usize()..],
+        len: (end - start).as_usize(),
     }
 }

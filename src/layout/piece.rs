@@ -3,8 +3,10 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use crate::simd::prefetch;
+
 /// The longest string that a view holds in itself.
-pub(crate) const INLINE: usize = 12;
+pub(super) const INLINE: usize = 12;
 
 /// `LOW_BYTES[n]` keeps the first `n` bytes of a little-endian word.
 const LOW_BYTES: [u128; 17] = {
@@ -48,6 +50,13 @@ impl<'a> Piece<'a> {
             rest: &self.rest[range.start..],
             len: range.end - range.start,
         }
+    }
+
+    /// Starts loading what lies a trip to memory ahead: in most arrays, the strings of later rows.
+    #[inline(always)]
+    pub(super) fn prefetching(self) -> Self {
+        prefetch(self.rest.as_ptr(), 2048);
+        self
     }
 
     /// Up to 16 leading bytes as a little-endian word, padded with zeros.

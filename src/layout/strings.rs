@@ -40,6 +40,17 @@ pub(crate) fn check_string(function: &str, argument: &str, data_type: &DataType)
     Ok(())
 }
 
+/// Refuses a string that no view could hold.
+pub(crate) fn check_string_size(size: usize) -> Result<()> {
+    if size > i32::MAX as usize {
+        return Err(failed(
+            "ragged",
+            "a string is past the limit of 2^31 - 1 bytes",
+        ));
+    }
+    Ok(())
+}
+
 /// The view type that holds strings made of `parts`: bytes if any of them is.
 pub(crate) fn view_type(parts: &[&DataType]) -> DataType {
     match parts.iter().any(|part| is_bytes(part)) {
@@ -61,8 +72,8 @@ pub(crate) trait StringRows {
 
     fn buffers(&self) -> Arc<[Buffer]>;
 
-    /// Starts loading the bytes of the rows that a loop now at `row` will reach soon.
-    fn prefetch_after(&self, row: usize);
+    /// Each row's string, in order. Cheaper than [`Self::piece`] for each.
+    fn pieces(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = Piece<'_>>;
 
     #[inline(always)]
     fn view(&self, row: usize) -> u128 {
@@ -98,8 +109,8 @@ pub(crate) trait StringRows {
             self.total_size(rows.clone()),
             #[inline(always)]
             |cursor| {
-                for row in rows {
-                    cursor.push(self.piece(row));
+                for piece in self.pieces(rows) {
+                    cursor.push(piece);
                 }
             },
         );
@@ -107,6 +118,7 @@ pub(crate) trait StringRows {
 }
 
 /// The strings of an array, without its NULLs. No string bytes are copied to make it.
+#[derive(Clone)]
 pub(crate) enum Strings {
     Small(Offsets<i32>),
     Large(Offsets<i64>),
@@ -157,15 +169,14 @@ impl Strings {
     }
 
     fn gather(&self, picks: impl ExactSizeIterator<Item = usize> + Clone) -> Result<Views> {
-        if let Self::Large(strings) = self
-            && picks
-                .clone()
-                .any(|row| strings.size(row) > i32::MAX as usize)
-        {
-            return Err(failed(
-                "ragged",
-                "a string is past the limit of 2^31 - 1 bytes",
-            ));
+        if let Self::Large(strings) = self {
+            check_string_size(
+                picks
+                    .clone()
+                    .map(|row| strings.size(row))
+                    .max()
+                    .unwrap_or(0),
+            )?;
         }
         Ok(with_strings!(self, strings => Views::gather(strings, picks)))
     }

@@ -11,10 +11,7 @@ use arrow_schema::DataType;
 
 use super::piece::{INLINE, Piece};
 use super::strings::StringRows;
-use crate::simd::{prefetch, with_isa};
-
-/// Rows ahead of a loop whose bytes are prefetched: enough to cover a trip to memory.
-const LOOKAHEAD: usize = 64;
+use crate::simd::with_isa;
 
 /// Every view, even a NULL row's, is valid for `buffers`, as in an Arrow array.
 #[derive(Clone)]
@@ -60,38 +57,72 @@ impl Views {
         }
     }
 
-    /// Views of the part `part(row, string)` of each string.
+    /// Views of the rows' `ranges`, in one buffer of at most `i32::MAX` bytes.
+    pub(crate) fn of_ranges(bytes: Vec<u8>, ranges: &[Range<u32>]) -> Self {
+        let mut views = vec![0; ranges.len()];
+        with_isa!(_ => {
+            let all = Piece::whole(&bytes);
+            for (view, range) in views.iter_mut().zip(ranges) {
+                assert!(range.start <= range.end && range.end as usize <= all.len);
+                *view = all.part_view(0, range.start as usize..range.end as usize);
+            }
+        });
+        Self {
+            views: views.into(),
+            buffers: Arc::new([Buffer::from_vec(bytes)]),
+        }
+    }
+
+    /// Views of a `part` of each string, given its item of `arguments`. Lets go of the buffers if
+    /// no part needs them.
     #[inline(always)]
-    pub(crate) fn cut(&self, part: impl Fn(usize, Piece) -> Range<usize>) -> Self {
-        let mut views = vec![0; self.rows()];
-        for (row, view) in views.iter_mut().enumerate() {
-            self.prefetch_after(row);
-            let string = self.piece(row);
-            let range = part(row, string);
+    pub(crate) fn cut<A>(
+        &self,
+        arguments: impl Iterator<Item = A>,
+        part: impl Fn(Piece, A) -> Range<usize>,
+    ) -> Self {
+        let (mut views, mut longest) = (vec![0; self.rows()], 0);
+        let strings = self.pieces(0..self.rows()).zip(self.views.iter());
+        for ((cut, (string, view)), argument) in views.iter_mut().zip(strings).zip(arguments) {
+            let range = part(string, argument);
             assert!(range.start <= range.end && range.end <= string.len);
-            *view = string.part_view(self.place(row), range);
+            longest = longest.max(range.len());
+            *cut = string.part_view((view >> 64) as u64, range);
         }
         Self {
             views: views.into(),
-            buffers: self.buffers(),
+            buffers: if longest > INLINE {
+                self.buffers()
+            } else {
+                Arc::new([])
+            },
+        }
+    }
+
+    /// A function from a row and that row's view to its string. It has no branch on whether the
+    /// string is inline: real text is an unpredictable mix of both.
+    #[inline(always)]
+    fn reader<'a>(&'a self) -> impl Fn(usize, u128) -> Piece<'a> {
+        let (own, buffers) = (
+            std::ptr::from_ref(self.views.inner()),
+            self.buffers.as_ptr(),
+        );
+        #[inline(always)]
+        move |row, view| {
+            let len = view as u32 as usize;
+            let inline = len <= INLINE;
+            let outside = buffers.wrapping_add((view >> 64) as u32 as usize);
+            let buffer = select_unpredictable(inline, own, outside);
+            let start = select_unpredictable(inline, 16 * row + 4, (view >> 96) as usize);
+            // SAFETY: an inline string lies in the views' own buffer, 4 bytes into its view. Any
+            // other view is valid, so its buffer exists and its offset lies within it.
+            let rest = unsafe { (*buffer).as_slice().get_unchecked(start..) };
+            Piece { rest, len }
         }
     }
 
     pub(crate) fn raw(&self) -> &ScalarBuffer<u128> {
         &self.views
-    }
-
-    /// Lets go of the buffers if no view needs them.
-    pub(crate) fn release_buffers(mut self) -> Self {
-        if self
-            .views
-            .iter()
-            .fold(0, |most, view| most.max(*view as u32)) as usize
-            <= INLINE
-        {
-            self.buffers = Arc::new([]);
-        }
-        self
     }
 
     pub(crate) fn into_bytes(self, nulls: Option<NullBuffer>) -> BinaryViewArray {
@@ -128,22 +159,9 @@ impl StringRows for Views {
         self.views[row] as u32 as usize
     }
 
-    /// Has no branch on whether the string is inline: real text is an unpredictable mix of both.
     #[inline(always)]
     fn piece(&self, row: usize) -> Piece<'_> {
-        let view = self.views[row];
-        let len = view as u32 as usize;
-        let inline = len <= INLINE;
-        let outside = self
-            .buffers
-            .as_ptr()
-            .wrapping_add((view >> 64) as u32 as usize);
-        let buffer = select_unpredictable(inline, std::ptr::from_ref(self.views.inner()), outside);
-        let start = select_unpredictable(inline, 16 * row + 4, (view >> 96) as usize);
-        // SAFETY: an inline string lies in the views' own buffer, 4 bytes into its view. Any other
-        // view is valid, so its buffer exists and its offset lies within it.
-        let rest = unsafe { (*buffer).as_slice().get_unchecked(start..) };
-        Piece { rest, len }
+        self.reader()(row, self.views[row])
     }
 
     #[inline(always)]
@@ -156,10 +174,13 @@ impl StringRows for Views {
     }
 
     #[inline(always)]
-    fn prefetch_after(&self, row: usize) {
-        if row + LOOKAHEAD < self.rows() {
-            prefetch(self.piece(row + LOOKAHEAD).rest.as_ptr(), 0);
-        }
+    fn pieces(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = Piece<'_>> {
+        let read = self.reader();
+        let views = rows.clone().zip(&self.views[rows]);
+        views.map(
+            #[inline(always)]
+            move |(row, view)| read(row, *view).prefetching(),
+        )
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! The operations of [`Isa`] on 64-byte vectors.
 
 use std::arch::x86_64::*;
+use std::mem::MaybeUninit;
 
 use super::avx2::Avx2;
 use super::{Isa, Key};
@@ -37,29 +38,37 @@ impl Avx512 {
         }
     }
 
-    /// Clears the bits of `lanes` where the keys are equal. A 16-byte key has two lanes.
+    /// [`Isa::absent`] for 16-byte keys, as eight low halves and eight high halves at a time.
     #[inline(always)]
-    fn unequal<K: Key>(self, lanes: u16, a: __m512i, b: __m512i) -> u16 {
+    fn absent_wide<K: Key>(self, [a, b, c, d]: [__m512i; 4], y: &[K]) -> u64 {
         // SAFETY: `self` proves AVX-512.
         unsafe {
-            match size_of::<K>() {
-                4 => _mm512_mask_cmpneq_epi32_mask(lanes, a, b),
-                8 => _mm512_mask_cmpneq_epi64_mask(lanes as u8, a, b).into(),
-                _ => {
-                    let halves = _mm512_xor_si512(a, b);
-                    let whole = _mm512_or_si512(halves, _mm512_shuffle_epi32::<0x4E>(halves));
-                    _mm512_mask_test_epi64_mask(lanes as u8, whole, whole).into()
+            let even = _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14);
+            let odd = _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15);
+            let lows = [
+                _mm512_permutex2var_epi64(a, even, b),
+                _mm512_permutex2var_epi64(c, even, d),
+            ];
+            let highs = [
+                _mm512_permutex2var_epi64(a, odd, b),
+                _mm512_permutex2var_epi64(c, odd, d),
+            ];
+            let mut lanes = [u8::MAX; 2];
+            for key in y {
+                let key: u128 = (*key).into();
+                let (low, high) = (
+                    _mm512_set1_epi64(key as i64),
+                    _mm512_set1_epi64((key >> 64) as i64),
+                );
+                for i in 0..2 {
+                    let differing = _mm512_or_si512(
+                        _mm512_xor_si512(lows[i], low),
+                        _mm512_xor_si512(highs[i], high),
+                    );
+                    lanes[i] = _mm512_mask_test_epi64_mask(lanes[i], differing, differing);
                 }
             }
-        }
-    }
-
-    #[inline(always)]
-    fn bit_per_key<K: Key>(self, lanes: u64) -> u64 {
-        match size_of::<K>() {
-            // SAFETY: `self` proves BMI2.
-            16 => unsafe { _pext_u64(lanes, 0x5555_5555) },
-            _ => lanes,
+            u16::from_le_bytes(lanes).into()
         }
     }
 }
@@ -83,26 +92,43 @@ impl Isa for Avx512 {
         for (i, vector) in vectors.iter_mut().enumerate() {
             *vector = self.load(&block[i * K::LINE..]);
         }
-        let width = K::LINE.max(8);
-        let mut lanes = [u16::MAX >> (16 - width); 4];
+        if size_of::<K>() == 16 {
+            return self.absent_wide(vectors, y);
+        }
+        let mut lanes = [u16::MAX >> (16 - K::LINE); 4];
         for key in y {
             let key = self.splat(*key);
             for i in 0..4 {
-                lanes[i] = self.unequal::<K>(lanes[i], vectors[i], key);
+                // SAFETY: `self` proves AVX-512.
+                lanes[i] = unsafe {
+                    match size_of::<K>() {
+                        4 => _mm512_mask_cmpneq_epi32_mask(lanes[i], vectors[i], key),
+                        _ => _mm512_mask_cmpneq_epi64_mask(lanes[i] as u8, vectors[i], key).into(),
+                    }
+                };
             }
         }
-        let all = (lanes.iter().rev()).fold(0, |all, lanes| all << width | u64::from(*lanes));
-        self.bit_per_key::<K>(all)
+        (lanes.iter().rev()).fold(0, |all, lanes| all << K::LINE | u64::from(*lanes))
     }
 
     #[inline(always)]
     fn equal<K: Key>(self, line: &[K], key: K) -> u32 {
-        let unequal = self.unequal::<K>(u16::MAX, self.load(line), self.splat(key));
-        !self.bit_per_key::<K>(unequal.into()) as u32 & ((1 << K::LINE) - 1)
+        let (line, key) = (self.load(line), self.splat(key));
+        // SAFETY: `self` proves AVX-512 and BMI2.
+        unsafe {
+            match size_of::<K>() {
+                4 => _mm512_cmpeq_epi32_mask(line, key).into(),
+                8 => _mm512_cmpeq_epi64_mask(line, key).into(),
+                _ => {
+                    let halves = u32::from(_mm512_cmpeq_epi64_mask(line, key));
+                    _pext_u32(halves & halves >> 1, 0x55)
+                }
+            }
+        }
     }
 
     #[inline(always)]
-    fn compress<K: Key>(self, keys: &[K; 64], bits: u64, out: &mut [K; 64]) {
+    fn compress<K: Key>(self, keys: &[K; 64], bits: u64, out: &mut [MaybeUninit<K>; 64]) {
         let mut kept = 0;
         for start in (0..64).step_by(K::LINE) {
             let bits = (bits >> start) as u32 & ((1 << K::LINE) - 1);

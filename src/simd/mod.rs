@@ -5,6 +5,7 @@
 //! the macro and the `Isa` call must be `#[inline(always)]`, or it is compiled for the baseline.
 
 use std::hash::Hash;
+use std::mem::MaybeUninit;
 use std::sync::LazyLock;
 
 use arrow_buffer::ArrowNativeType;
@@ -41,15 +42,8 @@ pub(crate) trait Isa: Copy {
     /// Bit `i` is set if `line[i] == key`. Reads [`Key::LINE`] keys of `line`.
     fn equal<K: Key>(self, line: &[K], key: K) -> u32;
 
-    /// Moves the keys whose bit is set to the front of `out`, and leaves junk behind them.
-    #[inline(always)]
-    fn compress<K: Key>(self, keys: &[K; 64], bits: u64, out: &mut [K; 64]) {
-        let mut kept = 0;
-        for (i, key) in keys.iter().enumerate() {
-            out[kept % 64] = *key;
-            kept += (bits >> i) as usize & 1;
-        }
-    }
+    /// Writes the keys whose bit is set to the front of `out`, and maybe junk behind them.
+    fn compress<K: Key>(self, keys: &[K; 64], bits: u64, out: &mut [MaybeUninit<K>; 64]);
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -116,6 +110,21 @@ pub(crate) fn prefetch<T>(base: *const T, index: usize) {
         _mm_prefetch::<_MM_HINT_T0>(base.wrapping_add(index).cast());
     }
 }
+
+/// For each byte, the positions of its set bits.
+pub(crate) static SET_BITS: [[u8; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut byte: usize = 0;
+    while byte < 256 {
+        let (mut bits, mut n) = (byte, 0);
+        while bits != 0 {
+            table[byte][n] = bits.trailing_zeros() as u8;
+            (bits, n) = (bits & (bits - 1), n + 1);
+        }
+        byte += 1;
+    }
+    table
+};
 
 /// The positions of the set bits, ascending.
 #[inline(always)]

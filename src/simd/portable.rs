@@ -1,5 +1,7 @@
 //! The operations of [`Isa`] as plain loops.
 
+use std::mem::MaybeUninit;
+
 use super::{Isa, Key};
 
 #[derive(Clone, Copy, Debug)]
@@ -21,5 +23,14 @@ impl Isa for Portable {
     #[inline(always)]
     fn equal<K: Key>(self, line: &[K], key: K) -> u32 {
         (line[..K::LINE].iter().rev()).fold(0, |bits, x| bits << 1 | u32::from(*x == key))
+    }
+
+    #[inline(always)]
+    fn compress<K: Key>(self, keys: &[K; 64], bits: u64, out: &mut [MaybeUninit<K>; 64]) {
+        let mut kept = 0;
+        for (i, key) in keys.iter().enumerate() {
+            out[kept % 64].write(*key);
+            kept += (bits >> i) as usize & 1;
+        }
     }
 }

@@ -9,8 +9,8 @@ use arrow_schema::DataType;
 use super::{BACK, FRONT};
 use crate::error::{Result, failed};
 use crate::layout::{
-    INLINE, Integers, Offsets, Piece, StringRows, Strings, check_integer, check_string, is_text,
-    logical, row_count, rows_of, with_strings,
+    Integers, Offsets, Piece, StringRows, Strings, check_integer, check_string, is_text, logical,
+    row_count, rows_of,
 };
 use crate::simd::with_isa;
 
@@ -70,9 +70,7 @@ fn cut<const END: bool>(function: &str, s: &dyn Datum, length: &dyn Datum) -> Re
         _ if constant => nulls,
         missing => NullBuffer::union(nulls.as_ref(), missing.as_ref()),
     };
-    // One loop serves a column and a constant, for which every row's index is masked to 0.
-    let index_mask = if constant { 0 } else { usize::MAX };
-    let length = |row: usize| lengths.values[row & index_mask];
+    let length = |row: usize| lengths.values[if constant { 0 } else { row }];
     if lengths.values.iter().any(|length| *length < 0)
         && let Some(row) = rows_of(rows, nulls.as_ref()).find(|row| length(*row) < 0)
     {
@@ -81,53 +79,68 @@ fn cut<const END: bool>(function: &str, s: &dyn Datum, length: &dyn Datum) -> Re
     }
 
     let cut = Cut::<END> {
-        lengths: &lengths.values,
-        index_mask,
+        function,
         text: is_text(&data_type),
+        data_type: &data_type,
     };
-    match data_type {
-        DataType::Utf8 | DataType::Binary => {
-            with_strings!(&strings, strings => cut.copy::<i32>(function, strings, nulls))
+    // A negative length is left only in a NULL row, where it may as well keep everything.
+    let budget = |length: &i64| usize::try_from(*length).unwrap_or(usize::MAX);
+    match lengths.values[..] {
+        [length] => {
+            let budget = budget(&length);
+            cut.all(strings, (0..rows).map(move |_| budget), nulls)
         }
-        DataType::LargeUtf8 | DataType::LargeBinary => {
-            with_strings!(&strings, strings => cut.copy::<i64>(function, strings, nulls))
-        }
-        _ => {
-            let strings = strings.into_views()?;
-            let mut views = with_isa!(_ => strings.cut(
-                #[inline(always)]
-                |row, string| cut.range(row, string)
-            ));
-            if constant && length(0) <= INLINE as i64 {
-                views = views.release_buffers();
-            }
-            // SAFETY: text was UTF-8, and is cut between characters.
-            Ok(unsafe { views.into_array_unchecked(&data_type, nulls) })
-        }
+        _ => cut.all(strings, lengths.values.iter().map(budget), nulls),
     }
 }
 
 #[derive(Clone, Copy)]
 struct Cut<'a, const END: bool> {
-    lengths: &'a [i64],
-    index_mask: usize,
+    function: &'a str,
+    data_type: &'a DataType,
     text: bool,
 }
 
 impl<const END: bool> Cut<'_, END> {
-    /// How many of a string's `size` bytes to keep. Only a NULL row's length can be negative.
-    #[inline(always)]
-    fn budget(self, row: usize, size: usize) -> usize {
-        (self.lengths[row & self.index_mask] as u64).min(size as u64) as usize
+    fn all(
+        self,
+        strings: Strings,
+        budgets: impl Iterator<Item = usize> + Clone,
+        nulls: Option<NullBuffer>,
+    ) -> Result<ArrayRef> {
+        match (strings, self.data_type) {
+            (Strings::Small(strings), DataType::Utf8 | DataType::Binary) => {
+                self.copy::<i32>(&strings, budgets, nulls)
+            }
+            (Strings::Large(strings), DataType::LargeUtf8 | DataType::LargeBinary) => {
+                self.copy::<i64>(&strings, budgets, nulls)
+            }
+            (strings, DataType::Utf8 | DataType::Binary) => {
+                self.copy::<i32>(&strings.into_views()?, budgets, nulls)
+            }
+            (strings, DataType::LargeUtf8 | DataType::LargeBinary) => {
+                self.copy::<i64>(&strings.into_views()?, budgets, nulls)
+            }
+            (strings, _) => {
+                let strings = strings.into_views()?;
+                let views = with_isa!(_ => strings.cut(
+                    budgets,
+                    #[inline(always)]
+                    move |string, budget| self.range(string, budget)
+                ));
+                // SAFETY: text was UTF-8, and is cut between characters.
+                Ok(unsafe { views.into_array_unchecked(self.data_type, nulls) })
+            }
+        }
     }
 
     #[inline(always)]
-    fn range(self, row: usize, string: Piece) -> Range<usize> {
-        let budget = self.budget(row, string.len);
+    fn range(self, string: Piece, budget: usize) -> Range<usize> {
+        let kept = budget.min(string.len);
         let mut at = if END == FRONT {
-            budget
+            kept
         } else {
-            string.len - budget
+            string.len - kept
         };
         // UTF-8 continuation bytes are 0b10xxxxxx.
         let inside_character = |at: usize| {
@@ -146,21 +159,21 @@ impl<const END: bool> Cut<'_, END> {
 
     fn copy<O: OffsetSizeTrait>(
         self,
-        function: &str,
         strings: &impl StringRows,
+        budgets: impl Iterator<Item = usize> + Clone,
         nulls: Option<NullBuffer>,
     ) -> Result<ArrayRef> {
         let rows = strings.rows();
         let copied = with_isa!(_ => {
             let mut most = 0;
-            for row in 0..rows {
-                most += self.budget(row, strings.size(row));
+            for (size, budget) in strings.sizes(0..rows).zip(budgets.clone()) {
+                most += size.min(budget);
             }
-            Offsets::<O>::copy(function, rows, most, #[inline(always)] |row| {
-                strings.prefetch_after(row);
-                let string = strings.piece(row);
-                string.part(self.range(row, string))
-            })
+            let parts = strings.pieces(0..rows).zip(budgets).map(
+                #[inline(always)]
+                move |(string, budget)| string.part(self.range(string, budget)),
+            );
+            Offsets::<O>::copy(self.function, rows, most, parts)
         })?;
         if !self.text {
             return Ok(copied.into_bytes(nulls));

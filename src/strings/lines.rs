@@ -1,5 +1,7 @@
 //! The loop that joins each span of elements into one string.
 
+use std::ops::Range;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type, UInt64Type};
 use arrow_array::{Array, ArrayRef};
@@ -8,14 +10,21 @@ use arrow_cast::display::{DurationFormat, FormatOptions};
 use arrow_cast::{CastOptions, cast, cast_with_options};
 use arrow_schema::DataType;
 
+use super::decimals::decimal_words;
 use super::join::{JoinStyle, NAME};
-use super::printer::{Decimals, General, Printer, Verbatim};
+use super::printer::{General, Printer, Verbatim, Words};
 use crate::error::{Result, failed};
 use crate::layout::{
-    Cursor, Lists, Offsets, StringRows, Strings, Views, check_output_size, decode, is_string,
+    Cursor, Lists, Piece, StringRows, Strings, Views, check_output_size, decode, is_string,
     logical, with_strings,
 };
 use crate::simd::with_isa;
+
+/// The longest delimiter that is written as one word, and that may be left between lines.
+const SHORT: usize = 8;
+
+/// Elements after which a run ends, so that their positions stay in the nearest cache.
+const RUN: usize = 1024;
 
 /// What DataFusion's `CAST` uses.
 const CAST: CastOptions = CastOptions {
@@ -53,12 +62,14 @@ pub(super) fn join_lines(
     let elements = || decode(&lines.elements);
     let joined = match &element_type {
         strings if is_string(strings) => verbatim(&lines.elements),
-        DataType::UInt64 => {
-            joiner.join(&Decimals(elements()?.as_primitive::<UInt64Type>().values()))
-        }
+        DataType::UInt64 => joiner.join_words(&decimal_words(
+            elements()?.as_primitive::<UInt64Type>().values(),
+        )),
         integer if integer.is_integer() || caffe2 && integer == &DataType::Boolean => {
             let integers = cast(&elements()?, &DataType::Int64)?;
-            joiner.join(&Decimals(integers.as_primitive::<Int64Type>().values()))
+            joiner.join_words(&decimal_words(
+                integers.as_primitive::<Int64Type>().values(),
+            ))
         }
         float if float.is_floating() && caffe2 => {
             let floats = cast(&elements()?, &DataType::Float64)?;
@@ -73,11 +84,7 @@ pub(super) fn join_lines(
     }?;
     // SAFETY: the type is Utf8View only if the elements and the delimiters are all text, and then
     // each string is made of whole UTF-8 strings.
-    Ok(unsafe {
-        joined
-            .to_views()
-            .into_array_unchecked(string_type, lines.nulls)
-    })
+    Ok(unsafe { joined.into_array_unchecked(string_type, lines.nulls) })
 }
 
 #[derive(Clone, Copy)]
@@ -89,52 +96,122 @@ struct Joiner<'a> {
     trailing: bool,
 }
 
-impl Joiner<'_> {
-    fn join(self, printer: &impl Printer) -> Result<Offsets<i32>> {
-        match self.element_nulls {
-            None => with_isa!(_ => self.write(printer, |_| true)),
-            Some(nulls) => with_isa!(_ => self.write(printer, |i| nulls.is_valid(i))),
+/// Lines that lie back to back and share a delimiter. One loop writes all of their elements: a
+/// loop for each line would mispredict its end.
+struct Run<'a> {
+    lines: Range<usize>,
+    elements: Range<usize>,
+    delimiter: Piece<'a>,
+}
+
+impl<'a> Joiner<'a> {
+    fn join_words(self, columns: &[Vec<u64>]) -> Result<Views> {
+        match columns {
+            [a] => self.join(&Words([a])),
+            [a, b] => self.join(&Words([a, b])),
+            [a, b, c] => self.join(&Words([a, b, c])),
+            [a, b, c, d] => self.join(&Words([a, b, c, d])),
+            _ => unreachable!("an integer has a sign and three groups of digits at most"),
         }
     }
 
-    #[inline(always)]
-    fn write(
-        self,
-        printer: &impl Printer,
-        present: impl Fn(usize) -> bool,
-    ) -> Result<Offsets<i32>> {
-        let spans = &self.lines.spans;
-        let (mut most, mut widest_delimiter) = (0_usize, 0);
-        for (span, delimiter) in spans.iter().zip(self.delimiters.sizes(0..spans.len())) {
-            let count = span.len().saturating_sub(usize::from(!self.trailing));
-            most = most.saturating_add(count * delimiter);
-            widest_delimiter = widest_delimiter.max(delimiter);
+    fn join(self, printer: &impl Printer) -> Result<Views> {
+        let runs = self.runs();
+        with_isa!(_ => self.write(printer, &runs))
+    }
+
+    fn runs(self) -> Vec<Run<'a>> {
+        let (spans, delimiters) = (&self.lines.spans, self.delimiters.raw());
+        let (mut runs, mut next) = (Vec::new(), 0);
+        while next < spans.len() {
+            let (first, mut elements) = (next, spans[next].clone());
+            let delimiter = self.delimiters.piece(first);
+            next += 1;
+            while let Some(span) = spans.get(next)
+                && (span.start == elements.end || span.is_empty())
+                && delimiters[next] == delimiters[first]
+                && delimiter.len <= SHORT
+                && elements.len() < RUN
+            {
+                elements.end += span.len();
+                next += 1;
+            }
+            runs.push(Run {
+                lines: first..next,
+                elements,
+                delimiter,
+            });
         }
-        most = most.saturating_add(printer.most_bytes(spans));
+        runs
+    }
+
+    /// Every element gets a delimiter. A line's view then leaves out the last, unless it is wanted.
+    #[inline(always)]
+    fn write<P: Printer>(self, printer: &P, runs: &[Run]) -> Result<Views> {
+        let unwanted = |run: &Run| if self.trailing { 0 } else { run.delimiter.len };
+        let (mut most, mut excess, mut longest) = (0_usize, 0, 0);
+        for run in runs.iter().filter(|run| !run.elements.is_empty()) {
+            let delimiters = run.elements.len() * run.delimiter.len - unwanted(run);
+            most = most.saturating_add(printer.most_bytes(run.elements.clone()) + delimiters);
+
+            (excess, longest) = (excess.max(unwanted(run)), longest.max(run.elements.len()));
+        }
+
         check_output_size(NAME, most)?;
 
-        let (mut offsets, mut bytes) = (vec![0; spans.len() + 1], Vec::new());
+        let (spans, mut bytes) = (&self.lines.spans, Vec::new());
+        let (mut ranges, mut ends) = (vec![0..0; spans.len()], vec![0; longest + 1]);
         Cursor::append(
             &mut bytes,
-            most + widest_delimiter,
+            most + excess,
             #[inline(always)]
             |cursor| {
-                for (line, (span, end)) in spans.iter().zip(&mut offsets[1..]).enumerate() {
-                    // Every element gets a delimiter; the last one is then taken back.
-                    let (delimiter, start) = (self.delimiters.piece(line), cursor.at);
-                    for element in span.clone() {
-                        if present(element) {
-                            printer.print(element, cursor);
-                            cursor.push(delimiter);
-                        }
+                for run in runs {
+                    ends[0] = cursor.at as u32;
+                    self.write_run(printer, run, &mut ends[1..], cursor);
+                    let (mut element, mut line_end) = (0, ends[0]);
+                    for (range, span) in ranges[run.lines.clone()]
+                        .iter_mut()
+                        .zip(&spans[run.lines.clone()])
+                    {
+                        let start = ends[element];
+                        element += span.len();
+                        let end = ends[element]
+                            .saturating_sub(unwanted(run) as u32)
+                            .max(start);
+                        // An empty line may start past the bytes that are kept.
+                        *range = if end > start { start..end } else { 0..0 };
+                        line_end = line_end.max(range.end);
                     }
-                    if !self.trailing {
-                        cursor.at = cursor.at.saturating_sub(delimiter.len).max(start);
-                    }
-                    *end = cursor.at as i32;
+                    cursor.at = line_end as usize;
                 }
             },
         );
-        Ok(Offsets::new(offsets, bytes))
+        Ok(Views::of_ranges(bytes, &ranges))
+    }
+
+    /// Sets `ends` to where each element's delimiter ends.
+    #[inline(always)]
+    fn write_run<P: Printer>(self, printer: &P, run: &Run, ends: &mut [u32], cursor: &mut Cursor) {
+        let (delimiter, word) = (run.delimiter, (run.delimiter.head() as u64).to_le_bytes());
+        let items = printer.items(run.elements.clone()).zip(ends);
+        match self.element_nulls {
+            None if delimiter.len <= SHORT => {
+                for (item, end) in items {
+                    P::print(item, cursor);
+                    cursor.push_part(word, delimiter.len);
+                    *end = cursor.at as u32;
+                }
+            }
+            nulls => {
+                for ((item, end), element) in items.zip(run.elements.clone()) {
+                    if nulls.is_none_or(|nulls| nulls.is_valid(element)) {
+                        P::print(item, cursor);
+                        cursor.push(delimiter);
+                    }
+                    *end = cursor.at as u32;
+                }
+            }
+        }
     }
 }

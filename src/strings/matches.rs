@@ -58,7 +58,7 @@ fn matches<const END: bool>(
     if pattern.len() != 1 {
         let found = with_strings!(&strings, strings => with_isa!(_ => each_row(strings,
             #[inline(always)]
-            |row| Pattern::new(patterns.piece(row)).is_at::<END>(strings.piece(row))
+            |row, string| Pattern::new(patterns.piece(row)).is_at::<END>(string)
         )));
         let nulls = NullBuffer::union(nulls.as_ref(), pattern_nulls.as_ref());
         return Ok(BooleanArray::new(found, nulls));
@@ -73,7 +73,7 @@ fn matches<const END: bool>(
         }
         _ => with_strings!(&strings, strings => with_isa!(_ => each_row(strings,
             #[inline(always)]
-            |row| pattern.is_at::<END>(strings.piece(row))
+            move |_, string| pattern.is_at::<END>(string)
         ))),
     };
     Ok(BooleanArray::new(found, nulls))
@@ -114,14 +114,13 @@ impl<'a> Pattern<'a> {
 }
 
 #[inline(always)]
-fn each_row(strings: &impl StringRows, test: impl Fn(usize) -> bool) -> BooleanBuffer {
+fn each_row(strings: &impl StringRows, test: impl Fn(usize, Piece) -> bool) -> BooleanBuffer {
     let rows = strings.rows();
     let mut words = vec![0_u64; rows.div_ceil(64)];
     for (start, word) in (0..).step_by(64).zip(&mut words) {
         let mut bits = 0;
-        for row in start..rows.min(start + 64) {
-            strings.prefetch_after(row);
-            bits |= u64::from(test(row)) << (row % 64);
+        for (i, string) in strings.pieces(start..rows.min(start + 64)).enumerate() {
+            bits |= u64::from(test(start + i, string)) << i;
         }
         *word = bits;
     }

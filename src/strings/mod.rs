@@ -1,10 +1,12 @@
 //! String operators that count bytes, after Caffe2's, and joining lists into strings.
 
 mod cut;
+mod decimals;
+mod general;
 mod join;
 mod lines;
 mod matches;
-mod numbers;
+
 mod printer;
 
 pub use cut::{str_prefix, str_prefix_type, str_suffix, str_suffix_type};

@@ -2,64 +2,77 @@
 
 use std::ops::Range;
 
-use super::numbers::{GENERAL_WIDTH, print_decimal, print_general};
-use crate::layout::{Cursor, StringRows};
+use super::general::{GENERAL_WIDTH, print_general};
+use crate::layout::{Cursor, Piece, StringRows};
 
 pub(super) trait Printer {
-    /// A close upper bound on the bytes that the elements of `spans` print as.
-    fn most_bytes(&self, spans: &[Range<usize>]) -> usize;
+    type Item;
 
-    fn print(&self, element: usize, cursor: &mut Cursor);
-}
+    /// The bytes that `elements` print as, or a close upper bound.
+    fn most_bytes(&self, elements: Range<usize>) -> usize;
 
-fn count(spans: &[Range<usize>]) -> usize {
-    spans.iter().map(Range::len).sum()
+    fn items(&self, elements: Range<usize>) -> impl Iterator<Item = Self::Item>;
+
+    fn print(item: Self::Item, cursor: &mut Cursor);
 }
 
 /// Strings, as they are.
 pub(super) struct Verbatim<'a, S>(pub(super) &'a S);
 
-impl<S: StringRows> Printer for Verbatim<'_, S> {
+impl<'a, S: StringRows> Printer for Verbatim<'a, S> {
+    type Item = Piece<'a>;
+
     #[inline(always)]
-    fn most_bytes(&self, spans: &[Range<usize>]) -> usize {
-        // Adjacent spans are summed as one, which vectorizes and spares a branch for each row.
-        let (mut total, mut run) = (0_usize, 0..0);
-        for span in spans.iter().filter(|span| !span.is_empty()) {
-            if span.start != run.end {
-                total = total.saturating_add(self.0.total_size(run));
-                run = span.clone();
-            }
-            run.end = span.end;
-        }
-        total.saturating_add(self.0.total_size(run))
+    fn most_bytes(&self, elements: Range<usize>) -> usize {
+        self.0.total_size(elements)
     }
 
     #[inline(always)]
-    fn print(&self, element: usize, cursor: &mut Cursor) {
-        cursor.push(self.0.piece(element));
+    fn items(&self, elements: Range<usize>) -> impl Iterator<Item = Piece<'a>> {
+        self.0.pieces(elements)
+    }
+
+    #[inline(always)]
+    fn print(item: Piece, cursor: &mut Cursor) {
+        cursor.push(item);
     }
 }
 
-/// 64-bit integers, in decimal.
-pub(super) struct Decimals<'a, T>(pub(super) &'a [T]);
+/// Text in `N` words for each element, as [`decimal_words`](super::decimals::decimal_words) prepares it.
+pub(super) struct Words<'a, const N: usize>(pub(super) [&'a [u64]; N]);
 
-impl<T: Copy + Into<i128>> Printer for Decimals<'_, T> {
+/// The bytes of a word up to its last nonzero one.
+#[inline(always)]
+fn size(word: u64) -> usize {
+    (71 - word.leading_zeros() as usize) / 8
+}
+
+impl<const N: usize> Printer for Words<'_, N> {
+    type Item = [u64; N];
+
     #[inline(always)]
-    fn most_bytes(&self, spans: &[Range<usize>]) -> usize {
-        let (mut magnitudes, mut negative) = (1_u64, false);
-        for value in self.0 {
-            let value: i128 = (*value).into();
-            magnitudes |= value.unsigned_abs() as u64;
-            negative |= value < 0;
+    fn most_bytes(&self, elements: Range<usize>) -> usize {
+        let mut total = 0;
+        for words in self.0 {
+            for word in &words[elements.clone()] {
+                // Every digit has this bit, and the minus sign too.
+                total += (word & 0x2020_2020_2020_2020).count_ones() as usize;
+            }
         }
-        count(spans) * (magnitudes.ilog10() as usize + 1 + usize::from(negative))
+        total
     }
 
     #[inline(always)]
-    fn print(&self, element: usize, cursor: &mut Cursor) {
-        let value: i128 = self.0[element].into();
-        cursor.push_part([b'-'], usize::from(value < 0));
-        print_decimal(value.unsigned_abs() as u64, cursor);
+    fn items(&self, elements: Range<usize>) -> impl Iterator<Item = [u64; N]> {
+        let columns = self.0.map(|words| &words[elements.clone()]);
+        (0..elements.len()).map(move |i| std::array::from_fn(|n| columns[n][i]))
+    }
+
+    #[inline(always)]
+    fn print(item: [u64; N], cursor: &mut Cursor) {
+        for word in item {
+            cursor.push_part(word.to_le_bytes(), size(word));
+        }
     }
 }
 
@@ -67,11 +80,17 @@ impl<T: Copy + Into<i128>> Printer for Decimals<'_, T> {
 pub(super) struct General<'a>(pub(super) &'a [f64]);
 
 impl Printer for General<'_> {
-    fn most_bytes(&self, spans: &[Range<usize>]) -> usize {
-        count(spans) * GENERAL_WIDTH
+    type Item = f64;
+
+    fn most_bytes(&self, elements: Range<usize>) -> usize {
+        elements.len() * GENERAL_WIDTH
     }
 
-    fn print(&self, element: usize, cursor: &mut Cursor) {
-        print_general(self.0[element], cursor);
+    fn items(&self, elements: Range<usize>) -> impl Iterator<Item = f64> {
+        self.0[elements].iter().copied()
+    }
+
+    fn print(item: f64, cursor: &mut Cursor) {
+        print_general(item, cursor);
     }
 }
