@@ -165,10 +165,6 @@ fn scans(plan: &LogicalPlan) -> Result<Vec<TableScan>> {
     Ok(found)
 }
 
-#[expect(
-    clippy::mutable_key_type,
-    reason = "a plan's hash does not cover its tables' state"
-)]
 fn with_values(
     node: LogicalPlan,
     lists: &HashMap<Subquery, ScalarValue>,

@@ -23,7 +23,6 @@ pub(crate) struct KeySet<K> {
     /// Whether the zero word, which has a slot of its own after the buckets, is in the set.
     has_zero: bool,
     numbered: bool,
-
     heap_lease: Lease,
 }
 
@@ -35,7 +34,6 @@ impl<K: Key> KeySet<K> {
             len: 0,
             has_zero: false,
             numbered: false,
-
             heap_lease: lease.another(0)?,
         })
     }

@@ -79,14 +79,15 @@ impl Lists {
     /// Offsets with no NULL among them are dense once the elements are sliced.
     fn back_to_back<O: OffsetSizeTrait>(array: &GenericListArray<O>) -> Self {
         let offsets = array.value_offsets();
-        let at = |offset: O| (offset - offsets[0]).as_usize();
+        let first = offsets[0];
+        let at = move |offset: O| (offset - first).as_usize();
         Self {
             elements: array
                 .values()
-                .slice(offsets[0].as_usize(), at(offsets[array.len()])),
+                .slice(first.as_usize(), at(offsets[array.len()])),
             spans: offsets
                 .windows(2)
-                .map(|ends| at(ends[0])..at(ends[1]))
+                .map(move |ends| at(ends[0])..at(ends[1]))
                 .collect(),
             nulls: None,
         }

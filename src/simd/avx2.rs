@@ -99,16 +99,16 @@ impl Isa for Avx2 {
     }
 
     #[inline(always)]
-    fn absent<K: Key>(self, block: &[K], y: &[K]) -> u64 {
-        let block = &block[..K::BLOCK];
-        let mut lines = [self.halves(block); 4];
+    fn absent<K: Key, const LINES: usize>(self, block: &[K], y: &[K]) -> u64 {
+        let block = &block[..LINES * K::LINE];
+        let mut lines = [self.halves(block); LINES];
         for (i, line) in lines.iter_mut().enumerate() {
             *line = self.halves(&block[i * K::LINE..]);
         }
         // SAFETY: `self` proves AVX2.
-        let mut hits = [unsafe { _mm256_setzero_si256() }; 4];
+        let mut hits = [unsafe { _mm256_setzero_si256() }; LINES];
         for key in y {
-            for i in 0..4 {
+            for i in 0..LINES {
                 // SAFETY: `self` proves AVX2.
                 hits[i] = unsafe { _mm256_or_si256(hits[i], self.hits(lines[i], *key)) };
             }
@@ -117,7 +117,7 @@ impl Isa for Avx2 {
         for (i, hits) in hits.into_iter().enumerate() {
             present |= u64::from(self.bits::<K>(hits)) << (i * K::LINE);
         }
-        !present & (u64::MAX >> (64 - K::BLOCK))
+        !present & (u64::MAX >> (64 - block.len()))
     }
 
     #[inline(always)]

@@ -38,43 +38,76 @@ impl Avx512 {
         }
     }
 
-    /// [`Isa::absent`] for 16-byte keys, as eight low halves and eight high halves at a time.
+    /// Two lines of keys of 8 or 16 bytes, as their low halves and their high halves.
     #[inline(always)]
-    fn absent_wide<K: Key>(self, [a, b, c, d]: [__m512i; 4], y: &[K]) -> u64 {
+    fn halves<K: Key>(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
         // SAFETY: `self` proves AVX-512.
         unsafe {
-            let even = _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14);
-            let odd = _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15);
-            let lows = [
-                _mm512_permutex2var_epi64(a, even, b),
-                _mm512_permutex2var_epi64(c, even, d),
-            ];
-            let highs = [
-                _mm512_permutex2var_epi64(a, odd, b),
-                _mm512_permutex2var_epi64(c, odd, d),
-            ];
-            let mut lanes = [u8::MAX; 2];
-            for key in y {
-                let key: u128 = (*key).into();
-                let (low, high) = (
-                    _mm512_set1_epi64(key as i64),
-                    _mm512_set1_epi64((key >> 64) as i64),
-                );
-                for i in 0..2 {
-                    let differing = _mm512_or_si512(
-                        _mm512_xor_si512(lows[i], low),
-                        _mm512_xor_si512(highs[i], high),
-                    );
-                    lanes[i] = _mm512_mask_test_epi64_mask(lanes[i], differing, differing);
-                }
+            if size_of::<K>() == 8 {
+                let even =
+                    _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+                let odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
+                return [
+                    _mm512_permutex2var_epi32(a, even, b),
+                    _mm512_permutex2var_epi32(a, odd, b),
+                ];
             }
-            u16::from_le_bytes(lanes).into()
+            let even = _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14);
+            let odd = _mm512_add_epi64(even, _mm512_set1_epi64(1));
+            [
+                _mm512_permutex2var_epi64(a, even, b),
+                _mm512_permutex2var_epi64(a, odd, b),
+            ]
         }
+    }
+
+    /// Clears each lane of `lanes` whose [`Self::halves`] are `key`'s, and leaves the others nonzero.
+    /// Plain vector operations run on more ports than comparisons into masks do.
+    #[inline(always)]
+    fn strike<K: Key>(self, lanes: __m512i, [low, high]: [__m512i; 2], key: K) -> __m512i {
+        let key: u128 = key.into();
+        // SAFETY: `self` proves AVX-512.
+        unsafe {
+            if size_of::<K>() == 8 {
+                let low = _mm512_xor_si512(low, _mm512_set1_epi32(key as i32));
+                let high = _mm512_xor_si512(high, _mm512_set1_epi32((key >> 32) as i32));
+                return _mm512_min_epu32(lanes, _mm512_or_si512(low, high));
+            }
+            let low = _mm512_xor_si512(low, _mm512_set1_epi64(key as i64));
+            let high = _mm512_xor_si512(high, _mm512_set1_epi64((key >> 64) as i64));
+            _mm512_min_epu64(lanes, _mm512_or_si512(low, high))
+        }
+    }
+
+    /// [`Isa::absent`] for keys of 8 or 16 bytes. It takes lines in pairs.
+    #[inline(always)]
+    fn absent_wide<K: Key, const LINES: usize>(self, mut lines: [__m512i; LINES], y: &[K]) -> u64 {
+        for pair in lines.as_chunks_mut::<2>().0 {
+            *pair = self.halves::<K>(pair[0], pair[1]);
+        }
+        let (pairs, mut lanes) = (lines.as_chunks().0, [self.splat(u32::MAX); LINES]);
+        for key in y {
+            for (lanes, pair) in lanes.iter_mut().zip(pairs) {
+                *lanes = self.strike(*lanes, *pair, *key);
+            }
+        }
+        let mut absent = 0;
+        for (i, lanes) in lanes[..LINES / 2].iter().enumerate() {
+            // SAFETY: `self` proves AVX-512.
+            let bits: u64 = unsafe {
+                match size_of::<K>() {
+                    8 => _mm512_test_epi32_mask(*lanes, *lanes).into(),
+                    _ => _mm512_test_epi64_mask(*lanes, *lanes).into(),
+                }
+            };
+            absent |= bits << (2 * i * K::LINE);
+        }
+        absent
     }
 }
 
 impl Isa for Avx512 {
-    const SCAN_COST: usize = 4;
+    const SCAN_COST: usize = 3;
 
     fn run<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,lzcnt,popcnt")]
@@ -86,26 +119,20 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
-    fn absent<K: Key>(self, block: &[K], y: &[K]) -> u64 {
-        let block = &block[..K::BLOCK];
-        let mut vectors = [self.load(block); 4];
-        for (i, vector) in vectors.iter_mut().enumerate() {
-            *vector = self.load(&block[i * K::LINE..]);
+    fn absent<K: Key, const LINES: usize>(self, block: &[K], y: &[K]) -> u64 {
+        let block = &block[..LINES * K::LINE];
+        let mut lines = [self.load(block); LINES];
+        for (i, line) in lines.iter_mut().enumerate() {
+            *line = self.load(&block[i * K::LINE..]);
         }
-        if size_of::<K>() == 16 {
-            return self.absent_wide(vectors, y);
+        if size_of::<K>() > 4 {
+            return self.absent_wide(lines, y);
         }
-        let mut lanes = [u16::MAX >> (16 - K::LINE); 4];
+        let mut lanes = [u16::MAX; LINES];
         for key in y {
-            let key = self.splat(*key);
-            for i in 0..4 {
+            for (lanes, line) in lanes.iter_mut().zip(lines) {
                 // SAFETY: `self` proves AVX-512.
-                lanes[i] = unsafe {
-                    match size_of::<K>() {
-                        4 => _mm512_mask_cmpneq_epi32_mask(lanes[i], vectors[i], key),
-                        _ => _mm512_mask_cmpneq_epi64_mask(lanes[i] as u8, vectors[i], key).into(),
-                    }
-                };
+                *lanes = unsafe { _mm512_mask_cmpneq_epi32_mask(*lanes, line, self.splat(*key)) };
             }
         }
         (lanes.iter().rev()).fold(0, |all, lanes| all << K::LINE | u64::from(*lanes))

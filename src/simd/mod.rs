@@ -20,8 +20,6 @@ mod portable;
 pub(crate) trait Key: ArrowNativeType + Eq + Hash + Into<u128> {
     /// Keys in a cache line.
     const LINE: usize = 64 / size_of::<Self>();
-    /// Keys that [`Isa::absent`] takes at once.
-    const BLOCK: usize = 4 * Self::LINE;
 }
 
 impl Key for u32 {}
@@ -30,14 +28,15 @@ impl Key for u128 {}
 
 /// The vector operations of one instruction set. Holding a value proves that the CPU has it.
 pub(crate) trait Isa: Copy {
-    /// Rough cycles that [`Isa::absent`] spends on each key of `y`.
+    /// Rough cycles that [`Isa::absent`] spends on four lines, for each key of `y`.
     const SCAN_COST: usize;
 
     /// Runs `work` compiled for this instruction set.
     fn run<R>(self, work: impl FnOnce() -> R) -> R;
 
-    /// Bit `i` is set if `block[i]` is not in `y`. Reads [`Key::BLOCK`] keys of `block`.
-    fn absent<K: Key>(self, block: &[K], y: &[K]) -> u64;
+    /// Bit `i` is set if `block[i]` is not in `y`. Reads an even number of `LINES` of `block`, which
+    /// hold at most 64 keys.
+    fn absent<K: Key, const LINES: usize>(self, block: &[K], y: &[K]) -> u64;
 
     /// Bit `i` is set if `line[i] == key`. Reads [`Key::LINE`] keys of `line`.
     fn equal<K: Key>(self, line: &[K], key: K) -> u32;

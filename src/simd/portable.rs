@@ -15,9 +15,9 @@ impl Isa for Portable {
     }
 
     #[inline(always)]
-    fn absent<K: Key>(self, block: &[K], y: &[K]) -> u64 {
+    fn absent<K: Key, const LINES: usize>(self, block: &[K], y: &[K]) -> u64 {
         let missing = |x: &K| y.iter().fold(true, |missing, y| missing & (x != y));
-        (block[..K::BLOCK].iter().rev()).fold(0, |bits, x| bits << 1 | u64::from(missing(x)))
+        (block[..LINES * K::LINE].iter().rev()).fold(0, |bits, x| bits << 1 | u64::from(missing(x)))
     }
 
     #[inline(always)]

@@ -153,10 +153,8 @@ impl<'a> Joiner<'a> {
         for run in runs.iter().filter(|run| !run.elements.is_empty()) {
             let delimiters = run.elements.len() * run.delimiter.len - unwanted(run);
             most = most.saturating_add(printer.most_bytes(run.elements.clone()) + delimiters);
-
             (excess, longest) = (excess.max(unwanted(run)), longest.max(run.elements.len()));
         }
-
         check_output_size(NAME, most)?;
 
         let (spans, mut bytes) = (&self.lines.spans, Vec::new());

@@ -204,6 +204,23 @@ async fn pruning_takes_patterns_literally() {
 }
 
 #[tokio::test]
+async fn pruning_is_safe_past_the_length_of_the_statistics() {
+    let (ctx, folder) = (context(1, 8192), tempfile::tempdir().unwrap());
+    let file = folder.path().join("k.parquet").display().to_string();
+    let strings = "SELECT repeat('é', 40) || value AS s FROM range(4)";
+    let options = "'format.max_row_group_size' 2, 'format.statistics_truncate_length' 5";
+    let copy = format!("COPY ({strings}) TO '{file}' OPTIONS ({options})");
+    rows(&ctx, &copy).await;
+    for filter in [
+        "str_starts_with(s, repeat('é', 40) || '3')",
+        "str_prefix(s, 81) = repeat('é', 40) || '0'",
+    ] {
+        let sql = format!("SELECT count(*) FROM '{file}' WHERE {filter}");
+        assert_eq!(rows(&ctx, &sql).await, ["1"], "{filter}");
+    }
+}
+
+#[tokio::test]
 async fn a_result_with_unusual_fields_writes_to_parquet() {
     let (ctx, folder) = (context(1, 8192), tempfile::tempdir().unwrap());
     let file = folder.path().join("out.parquet").display().to_string();
