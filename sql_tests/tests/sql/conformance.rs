@@ -174,9 +174,9 @@ async fn caffe2_strings() {
 /// Where we depart from Caffe2, what we give: bytes as digits, and a delimiter whole.
 fn departure(case: &Json, delimiter: &str) -> Option<Json> {
     let by_row = case["axis"] == 0;
-    if !matches!(case["type"].as_str(), Some("int8" | "uint8"))
-        && !(by_row && delimiter.contains('\0'))
-    {
+    let prints_bytes = matches!(case["type"].as_str(), Some("int8" | "uint8"));
+    let cuts_delimiter = by_row && delimiter.contains('\0');
+    if !prints_bytes && !cuts_delimiter {
         return None;
     }
     let cell = |cell: &Json| cell.as_str().map_or(cell.to_string(), str::to_owned) + delimiter;
