@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use arrow_schema::{ArrowError, DataType};
+use arrow_schema::{ArrowError, DataType, FieldRef};
 
 pub(crate) type Result<T> = std::result::Result<T, ArrowError>;
 
@@ -26,6 +26,22 @@ pub(crate) fn wrong_type(
         function,
         format_args!("`{argument}` must be {accepted}, got {got}"),
     )
+}
+
+/// Columns are taken by position, so a header that is no header would silently give a wrong answer.
+/// A spreadsheet pads a title with empty cells, and pandas leaves its index column unnamed.
+pub(crate) fn check_named(function: &str, argument: &str, columns: &[FieldRef]) -> Result<()> {
+    match columns.iter().position(|column| column.name().is_empty()) {
+        Some(nameless) if columns.len() > 1 => {
+            let fault = format!(
+                "column {} of `{argument}` has no name. If a CSV file has a title above its header, \
+                 remove it. Otherwise select the columns that you mean, and name them",
+                nameless + 1
+            );
+            Err(invalid(function, fault))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Looks `text` up among an option's `choices`, in any letter case.

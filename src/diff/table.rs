@@ -8,7 +8,7 @@ use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use super::comparable::check_comparable;
 use super::positions::{IdxType, positions};
 use super::subtrahend::{Subtrahend, subtrahend};
-use crate::error::{Result, invalid, wrong_type};
+use crate::error::{Result, check_named, invalid, wrong_type};
 use crate::monitor::{Lease, Monitor};
 
 const NAME: &str = "list_diff";
@@ -65,6 +65,7 @@ impl TableDiff {
             let fault = format!("`y` must have one column, got {}", y.fields().len());
             return Err(invalid(NAME, fault));
         };
+        check_named(NAME, "x", x.fields())?;
         check_comparable(NAME, value.data_type(), y.data_type())?;
         let mut fields = vec![
             value.as_ref().clone().with_name("value"),

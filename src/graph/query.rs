@@ -11,7 +11,7 @@ use super::builder::{GraphBuilder, held_bytes};
 use super::node_type::{check_nodes, common_type};
 use super::table::GraphTable;
 use super::toposort::OnCycle;
-use crate::error::{Result, choose, failed, invalid, wrong_type};
+use crate::error::{Result, check_named, choose, failed, invalid, wrong_type};
 use crate::layout::{Lists, element_field, logical};
 use crate::monitor::{Lease, Monitor};
 
@@ -160,6 +160,7 @@ impl GraphQuery {
         let [from, to, ..] = &edges.fields()[..] else {
             return Err(invalid(function, too_few_columns(edges)));
         };
+        check_named(function, "edges", &edges.fields()[..2])?;
         let mut node_type = common_type(function, from.data_type(), to.data_type())?;
         let mut sources_are_listed = false;
         match (sources.map(|schema| &schema.fields()[..]), &traversal.0) {

@@ -57,6 +57,21 @@ fn a_title_or_an_empty_file_is_an_error() {
             SORT,
             "Expected 1 records, found 2 records at line 2",
         ),
+        (
+            format!("Dependencies,\n,\n{EDGES}"),
+            SORT,
+            "column 2 of `edges` has no name. If a CSV file has a title",
+        ),
+        (
+            ",from,to\n0,1,2\n".to_owned(),
+            SORT,
+            "column 1 of `edges` has no name",
+        ),
+        (
+            format!("Dependencies,\n{EDGES}"),
+            "SELECT * FROM list_diff((SELECT * FROM 'f.csv'), ['libc'])",
+            "column 2 of `x` has no name",
+        ),
         (format!("Stop words\n{WORDS}"), SUBTRACT, "Stop words"),
         (String::new(), SORT, "got none"),
         (String::new(), SUBTRACT, "No field named word"),

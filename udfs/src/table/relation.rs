@@ -128,7 +128,7 @@ impl Parameter {
         if self.kind == Kind::Relation {
             return Err(not_a_relation());
         }
-        let value = context.sql_to_expr(argument.clone(), &DFSchema::empty())?;
+        let value = context.sql_expr_to_logical_expr(argument.clone(), &DFSchema::empty())?;
         if let Some(column) = value.column_refs().iter().min() {
             return Err(self.outer_reference(column));
         }
