@@ -12,7 +12,9 @@ use datafusion::datasource::{provider_as_source, source_as_provider};
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::context::QueryPlanner;
 use datafusion::logical_expr::expr_rewriter::NamePreserver;
-use datafusion::logical_expr::{Expr, LogicalPlan, Subquery, TableScan, lit};
+use datafusion::logical_expr::{
+    EmptyRelation, Expr, LogicalPlan, LogicalPlanBuilder, Subquery, TableScan, lit,
+};
 use datafusion::physical_plan::{ExecutionPlan, collect};
 use datafusion::prelude::{SessionConfig, SessionContext};
 use datafusion_proto::bytes::logical_plan_to_bytes_with_extension_codec;
@@ -109,6 +111,9 @@ impl ClientPlanner {
                     with_values(LogicalPlan::TableScan(scan), &lists)
                         .map(|plan| Transformed::yes(plan.data))
                 }
+                LogicalPlan::EmptyRelation(empty) if !empty.schema.fields().is_empty() => {
+                    with_columns(&empty).map(Transformed::yes)
+                }
                 other => with_values(other, &lists),
             })
             .data()
@@ -180,6 +185,21 @@ fn with_values(
         });
         Ok(replaced?.update_data(|expr| name.restore(expr)))
     })
+}
+
+/// An empty relation loses its columns on the wire, so this spells them out.
+fn with_columns(empty: &EmptyRelation) -> Result<LogicalPlan> {
+    let columns = empty.schema.iter().map(|(table, field)| {
+        let value = match field.is_nullable() {
+            true => field.data_type().try_into()?,
+            false => ScalarValue::new_default(field.data_type())?,
+        };
+        Ok(lit(value).alias_qualified(table.cloned(), field.name()))
+    });
+    LogicalPlanBuilder::empty(true)
+        .project(columns.collect::<Result<Vec<_>>>()?)?
+        .limit(0, Some(empty.produce_one_row.into()))?
+        .build()
 }
 
 /// Ballista would find out only once the query runs, and say only that a codec is missing.

@@ -72,6 +72,10 @@ async fn a_difference_is_probed_by_both_executors() {
         "* FROM list_diff((SELECT a FROM t WHERE a > (SELECT avg(a) FROM t) ORDER BY id), [838]) ORDER BY idx",
         "* FROM list_diff([4, 9, 4], [9]) ORDER BY idx",
         "count(*) FROM list_diff((SELECT a FROM t WHERE id < 0), (SELECT a FROM t WHERE false))",
+        "count(*), max(idx) FROM list_diff((SELECT a FROM t), (SELECT a FROM t LIMIT 0))",
+        "count(value), count(words) FROM list_diff((SELECT s, words FROM t WHERE false), ['a'])",
+        "count(node) FROM graph_toposort((SELECT a, b FROM t WHERE false))",
+        "count(list_diff(words, ['w1'])) FROM t WHERE false",
     ] {
         same_answer(&cluster, &format!("SELECT {query}")).await;
     }
