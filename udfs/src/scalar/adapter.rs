@@ -7,6 +7,7 @@ use datafusion::arrow::array::{ArrayRef, new_empty_array};
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::arrow::error::ArrowError;
 use datafusion::common::{Result, ScalarValue, internal_err, plan_err};
+use datafusion::logical_expr::simplify::{ExprSimplifyResult, SimplifyContext};
 use datafusion::logical_expr::{
     ColumnarValue, Documentation, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF,
     ScalarUDFImpl, Signature, Volatility,
@@ -16,6 +17,7 @@ use datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
 use super::arguments::{Argument, Options, Types, Values};
 use super::constants::ConstantLists;
 use super::diff::Y;
+use super::subqueries::as_one_subquery;
 use crate::error::from_kernel;
 use crate::help::Help;
 
@@ -41,7 +43,7 @@ impl Function {
             function: self,
             signature,
             documentation: self.help.documentation(self.help.syntax(usize::MAX)),
-            constants: ConstantLists::default(),
+            constants: Arc::default(),
         })
     }
 
@@ -69,12 +71,12 @@ impl Function {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Adapter {
     function: &'static Function,
     signature: Signature,
     documentation: Documentation,
-    pub(super) constants: ConstantLists,
+    pub(super) constants: Arc<ConstantLists>,
 }
 
 impl ScalarUDFImpl for Adapter {
@@ -94,14 +96,33 @@ impl ScalarUDFImpl for Adapter {
         self.function.help.parameters.get(1) == Some(&Y)
     }
 
-    /// Calling `y` conditional keeps it in place. Otherwise a subquery that occurs twice, as it does
-    /// once `coalesce` is rewritten, is moved to a column and copied into every row.
+    /// Calling `y` conditional keeps it in place. Otherwise a subquery that two calls share is moved
+    /// to a column, and copied into every row.
     fn conditional_arguments<'a>(
         &self,
         args: &'a [Expr],
     ) -> Option<(Vec<&'a Expr>, Vec<&'a Expr>)> {
         let (x, rest) = args.split_first().filter(|_| self.short_circuits())?;
         Some((vec![x], rest.iter().collect()))
+    }
+
+    fn simplify(
+        &self,
+        mut args: Vec<Expr>,
+        context: &SimplifyContext,
+    ) -> Result<ExprSimplifyResult> {
+        let mut changed = false;
+        for argument in &mut args {
+            if let Some(subquery) = as_one_subquery(argument, context)? {
+                (*argument, changed) = (subquery, true);
+            }
+        }
+        Ok(match changed {
+            true => {
+                ExprSimplifyResult::Simplified(ScalarUDF::new_from_impl(self.clone()).call(args))
+            }
+            false => ExprSimplifyResult::Original(args),
+        })
     }
 
     fn coerce_types(&self, types: &[DataType]) -> Result<Vec<DataType>> {

@@ -103,6 +103,12 @@ mod tests {
                 "'a' || value",
                 "coalesce((SELECT array_agg(value::VARCHAR) FROM range(100)), [])",
             ),
+            (
+                "value",
+                "array_append((SELECT array_agg(value) FROM range(100)), 7)",
+            ),
+            ("value", "(SELECT array_agg(value) FROM range(100))::INT[]"),
+            ("value", "[(SELECT max(value) FROM range(100)), 7]"),
             ("value", "arrow_cast([1, 2], 'LargeListView(Int32)')"),
         ] {
             let sql = format!("SELECT list_diff([{x}], {y}) FROM range(2000)");

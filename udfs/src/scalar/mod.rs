@@ -6,6 +6,7 @@ mod constants;
 pub(crate) mod diff;
 pub(crate) mod packed;
 pub(crate) mod strings;
+mod subqueries;
 
 use std::sync::Arc;
 
