@@ -4,7 +4,7 @@ use super::piece::Piece;
 use crate::error::{Result, failed};
 
 /// Strings up to this long are copied as exactly this many bytes, with no branch on their length.
-const STRIDE: usize = 32;
+pub(crate) const STRIDE: usize = 32;
 
 /// Refuses a result that Arrow's 32-bit offsets could not address, before it is allocated.
 pub(crate) fn check_output_size(function: &str, bytes: usize) -> Result<()> {
@@ -39,6 +39,14 @@ impl Cursor<'_> {
     /// The capacity with which [`Cursor::append`] adds `bytes` bytes without moving.
     pub(crate) fn capacity_for(bytes: usize) -> usize {
         bytes + STRIDE
+    }
+
+    /// A cursor over the next `len` bytes. With a constant `len`, this is the only bounds check that
+    /// writes of bounded widths need.
+    #[inline(always)]
+    pub(crate) fn room(&mut self, len: usize) -> Option<Cursor<'_>> {
+        let buffer = self.buffer.get_mut(self.at..)?.get_mut(..len)?;
+        Some(Cursor { buffer, at: 0 })
     }
 
     #[inline(always)]

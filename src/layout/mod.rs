@@ -10,11 +10,11 @@ mod strings;
 mod views;
 
 pub(crate) use arguments::{Integers, check_integer, row_count, rows_of};
-pub(crate) use cursor::{Cursor, check_output_size};
+pub(crate) use cursor::{Cursor, STRIDE, check_output_size};
 pub(crate) use dictionary::{decode, logical, take_or_null};
 pub(crate) use lists::{Lists, build_list, element_field, list_like};
 pub(crate) use offsets::Offsets;
-pub(crate) use piece::Piece;
+pub(crate) use piece::{INLINE, Piece};
 pub(crate) use strings::{StringRows, Strings, check_string, is_bytes, is_string, is_text};
 pub(crate) use strings::{check_string_size, view_type, with_strings};
 pub(crate) use views::Views;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::simd::prefetch;
 
 /// The longest string that a view holds in itself.
-pub(super) const INLINE: usize = 12;
+pub(crate) const INLINE: usize = 12;
 
 /// `LOW_BYTES[n]` keeps the first `n` bytes of a little-endian word.
 const LOW_BYTES: [u128; 17] = {
@@ -62,26 +62,34 @@ impl<'a> Piece<'a> {
     /// Up to 16 leading bytes as a little-endian word, padded with zeros.
     #[inline(always)]
     pub(crate) fn head(self) -> u128 {
+        u128::from_le_bytes(self.window()) & LOW_BYTES[self.len.min(16)]
+    }
+
+    /// The first 16 bytes of the rest, whoever's they are.
+    #[inline(always)]
+    fn window(self) -> [u8; 16] {
         #[cold]
         fn padded(bytes: &[u8]) -> [u8; 16] {
             let mut word = [0; 16];
             word[..bytes.len()].copy_from_slice(bytes);
             word
         }
-        let word = match self.rest.first_chunk() {
-            Some(word) => u128::from_le_bytes(*word),
-            None => u128::from_le_bytes(padded(self.rest)),
-        };
-        word & LOW_BYTES[self.len.min(16)]
+        match self.rest.first_chunk() {
+            Some(word) => *word,
+            None => padded(self.rest),
+        }
     }
 
     /// The Arrow view of this string, given the [`place`](super::StringRows::place) of its bytes.
     #[inline(always)]
     pub(crate) fn view(self, place: u64) -> u128 {
-        let head = self.head();
-        let low = self.len as u64 | (head as u64) << 32;
-        let high = select_unpredictable(self.len <= INLINE, (head >> 32) as u64, place);
-        u128::from(high) << 64 | u128::from(low)
+        // Two loads, since shifting one wide word into place is slow.
+        let [a, b, c, d, e, f, g, h, i, j, k, l, ..] = self.window();
+        let mask = LOW_BYTES[4 + self.len.min(INLINE)];
+        let first = u64::from(u32::from_le_bytes([a, b, c, d])) << 32 & mask as u64;
+        let second = u64::from_le_bytes([e, f, g, h, i, j, k, l]) & (mask >> 64) as u64;
+        let high = select_unpredictable(self.len <= INLINE, second, place);
+        u128::from(high) << 64 | u128::from(first | self.len as u64)
     }
 
     /// The view of `self.part(range)`, given the place of `self`.

@@ -155,6 +155,7 @@ impl Strings {
             _ => Self::Views(Views::empty_strings(array.len())),
         };
         let strings = match resolved.picks {
+            Some(_) if array.len() == 1 => Self::Views(strings.into_views()?.repeat_first(rows)),
             Some(picks) => Self::Views(strings.gather(picks.into_iter())?),
             None => strings,
         };

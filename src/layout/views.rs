@@ -42,6 +42,13 @@ impl Views {
         }
     }
 
+    pub(super) fn repeat_first(self, rows: usize) -> Self {
+        Self {
+            views: vec![self.views[0]; rows].into(),
+            buffers: self.buffers,
+        }
+    }
+
     /// Views of the rows `picks`, none of which is longer than `i32::MAX` bytes.
     pub(crate) fn gather(
         strings: &impl StringRows,

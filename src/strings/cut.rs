@@ -6,11 +6,12 @@ use arrow_array::{ArrayRef, Datum, OffsetSizeTrait, new_null_array};
 use arrow_buffer::NullBuffer;
 use arrow_schema::DataType;
 
+use super::short_cut::cut_short;
 use super::{BACK, FRONT};
 use crate::error::{Result, failed};
 use crate::layout::{
-    Integers, Offsets, Piece, StringRows, Strings, check_integer, check_string, is_text, logical,
-    row_count, rows_of,
+    INLINE, Integers, Offsets, Piece, StringRows, Strings, check_integer, check_string, is_text,
+    logical, row_count, rows_of,
 };
 use crate::simd::with_isa;
 
@@ -86,6 +87,16 @@ fn cut<const END: bool>(function: &str, s: &dyn Datum, length: &dyn Datum) -> Re
     // A negative length is left only in a NULL row, where it may as well keep everything.
     let budget = |length: &i64| usize::try_from(*length).unwrap_or(usize::MAX);
     match lengths.values[..] {
+        [length]
+            if budget(&length) <= INLINE
+                && matches!(data_type, DataType::Utf8View | DataType::BinaryView) =>
+        {
+            let budget = budget(&length);
+            let range = |string: Piece| cut.range(string, budget);
+            let views = cut_short::<END>(&strings.into_views()?, budget, cut.text, range);
+            // SAFETY: text was UTF-8, and is cut between characters.
+            Ok(unsafe { views.into_array_unchecked(&data_type, nulls) })
+        }
         [length] => {
             let budget = budget(&length);
             cut.all(strings, (0..rows).map(move |_| budget), nulls)

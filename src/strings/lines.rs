@@ -26,6 +26,9 @@ const SHORT: usize = 8;
 /// Elements after which a run ends, so that their positions stay in the nearest cache.
 const RUN: usize = 1024;
 
+/// Elements that are read together, and then written under one bounds check.
+const GROUP: usize = 4;
+
 /// What DataFusion's `CAST` uses.
 const CAST: CastOptions = CastOptions {
     safe: false,
@@ -165,6 +168,7 @@ impl<'a> Joiner<'a> {
             #[inline(always)]
             |cursor| {
                 for run in runs {
+                    let unwanted = unwanted(run) as u32;
                     ends[0] = cursor.at as u32;
                     self.write_run(printer, run, &mut ends[1..], cursor);
                     let (mut element, mut line_end) = (0, ends[0]);
@@ -174,9 +178,7 @@ impl<'a> Joiner<'a> {
                     {
                         let start = ends[element];
                         element += span.len();
-                        let end = ends[element]
-                            .saturating_sub(unwanted(run) as u32)
-                            .max(start);
+                        let end = ends[element].saturating_sub(unwanted).max(start);
                         // An empty line may start past the bytes that are kept.
                         *range = if end > start { start..end } else { 0..0 };
                         line_end = line_end.max(range.end);
@@ -192,24 +194,55 @@ impl<'a> Joiner<'a> {
     #[inline(always)]
     fn write_run<P: Printer>(self, printer: &P, run: &Run, ends: &mut [u32], cursor: &mut Cursor) {
         let (delimiter, word) = (run.delimiter, (run.delimiter.head() as u64).to_le_bytes());
-        let items = printer.items(run.elements.clone()).zip(ends);
-        match self.element_nulls {
-            None if delimiter.len <= SHORT => {
-                for (item, end) in items {
+        let (mut items, ends) = (
+            printer.items(run.elements.clone()),
+            &mut ends[..run.elements.len()],
+        );
+        if self.element_nulls.is_some() || delimiter.len > SHORT {
+            for ((item, end), element) in items.zip(ends).zip(run.elements.clone()) {
+                if self
+                    .element_nulls
+                    .is_none_or(|nulls| nulls.is_valid(element))
+                {
                     P::print(item, cursor);
-                    cursor.push_part(word, delimiter.len);
-                    *end = cursor.at as u32;
+                    cursor.push(delimiter);
                 }
+                *end = cursor.at as u32;
             }
-            nulls => {
-                for ((item, end), element) in items.zip(run.elements.clone()) {
-                    if nulls.is_none_or(|nulls| nulls.is_valid(element)) {
-                        P::print(item, cursor);
-                        cursor.push(delimiter);
-                    }
-                    *end = cursor.at as u32;
+            return;
+        }
+        let (groups, rest) = ends.as_chunks_mut::<GROUP>();
+        let delimiter = (word, delimiter.len);
+        for ends in groups {
+            let group: [_; GROUP] = std::array::from_fn(
+                #[inline(always)]
+                |_| items.next().expect("an item for each end"),
+            );
+            let start = cursor.at;
+            match cursor.room(GROUP * (P::WIDTH + SHORT)) {
+                Some(mut room) if group.iter().all(|item| P::is_narrow(*item)) => {
+                    write_each::<P>(group, delimiter, ends, start, &mut room);
+                    cursor.at += room.at;
                 }
+                _ => write_each::<P>(group, delimiter, ends, 0, cursor),
             }
         }
+        write_each::<P>(items, delimiter, rest, 0, cursor);
+    }
+}
+
+/// `cursor` counts from `start`, and `ends` from zero.
+#[inline(always)]
+fn write_each<P: Printer>(
+    items: impl IntoIterator<Item = P::Item>,
+    (delimiter, len): ([u8; SHORT], usize),
+    ends: &mut [u32],
+    start: usize,
+    cursor: &mut Cursor,
+) {
+    for (item, end) in items.into_iter().zip(ends) {
+        P::print(item, cursor);
+        cursor.push_part(delimiter, len.min(SHORT));
+        *end = (start + cursor.at) as u32;
     }
 }

@@ -8,6 +8,7 @@ mod lines;
 mod matches;
 
 mod printer;
+mod short_cut;
 
 pub use cut::{str_prefix, str_prefix_type, str_suffix, str_suffix_type};
 pub use join::{Axis, JoinOptions, JoinStyle, str_join, str_join_type};

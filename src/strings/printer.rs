@@ -3,10 +3,15 @@
 use std::ops::Range;
 
 use super::general::{GENERAL_WIDTH, print_general};
-use crate::layout::{Cursor, Piece, StringRows};
+use crate::layout::{Cursor, Piece, STRIDE, StringRows};
 
 pub(super) trait Printer {
-    type Item;
+    type Item: Copy;
+
+    /// The bytes that printing a narrow item writes, with any junk after its text.
+    const WIDTH: usize;
+
+    fn is_narrow(item: Self::Item) -> bool;
 
     /// The bytes that `elements` print as, or a close upper bound.
     fn most_bytes(&self, elements: Range<usize>) -> usize;
@@ -21,6 +26,13 @@ pub(super) struct Verbatim<'a, S>(pub(super) &'a S);
 
 impl<'a, S: StringRows> Printer for Verbatim<'a, S> {
     type Item = Piece<'a>;
+
+    const WIDTH: usize = STRIDE;
+
+    #[inline(always)]
+    fn is_narrow(item: Piece) -> bool {
+        item.rest.len() >= STRIDE && item.len <= STRIDE
+    }
 
     #[inline(always)]
     fn most_bytes(&self, elements: Range<usize>) -> usize {
@@ -49,6 +61,13 @@ fn size(word: u64) -> usize {
 
 impl<const N: usize> Printer for Words<'_, N> {
     type Item = [u64; N];
+
+    const WIDTH: usize = 8 * N;
+
+    #[inline(always)]
+    fn is_narrow(_: [u64; N]) -> bool {
+        true
+    }
 
     #[inline(always)]
     fn most_bytes(&self, elements: Range<usize>) -> usize {
@@ -81,6 +100,12 @@ pub(super) struct General<'a>(pub(super) &'a [f64]);
 
 impl Printer for General<'_> {
     type Item = f64;
+
+    const WIDTH: usize = 0;
+
+    fn is_narrow(_: f64) -> bool {
+        false
+    }
 
     fn most_bytes(&self, elements: Range<usize>) -> usize {
         elements.len() * GENERAL_WIDTH

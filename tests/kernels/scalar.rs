@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use arrow_array::builder::StringViewBuilder;
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, Int64Array, StringViewArray};
+use arrow_array::{Array, ArrayRef, BinaryViewArray, Int64Array, StringViewArray};
 use arrow_schema::{ArrowError, DataType};
 use ragged_kernels::diff::*;
 use ragged_kernels::packed::*;
@@ -149,4 +150,49 @@ fn columns_of_different_lengths_are_an_error() {
         error.to_string().contains("differ in length: 2 and 1"),
         "{error}"
     );
+}
+
+/// Blocks of many rows, over buffers from smaller than a word to larger than a block.
+#[test]
+fn short_cuts_of_many_views() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for buffer_size in [13, 100, 10_000] {
+        let mut builder = StringViewBuilder::new().with_fixed_block_size(buffer_size);
+        for _ in 0..1000 {
+            let letters =
+                (0..rng.usize(..14)).filter_map(|_| rng.choice(['\0', 'a', 'b', 'é', '€', '😀']));
+            builder.append_value(letters.collect::<String>());
+        }
+        let text = builder.finish().slice(3, 990);
+        let bytes = text.clone().to_binary_view();
+        for n in 0..=13 {
+            let length = Int64Array::new_scalar(n as i64);
+            let (mut heads, mut tails) = (vec![], vec![]);
+            let (mut first_bytes, mut last_bytes) = (vec![], vec![]);
+            for s in text.iter().flatten() {
+                let (head, tail) = (n.min(s.len()), s.len().saturating_sub(n));
+                heads.push(&s[..s.floor_char_boundary(head)]);
+                tails.push(&s[s.ceil_char_boundary(tail)..]);
+                first_bytes.push(&s.as_bytes()[..head]);
+                last_bytes.push(&s.as_bytes()[tail..]);
+            }
+            let cases: [(_, &dyn Array); 4] = [
+                (str_prefix(&text, &length), &StringViewArray::from(heads)),
+                (str_suffix(&text, &length), &StringViewArray::from(tails)),
+                (
+                    str_prefix(&bytes, &length),
+                    &BinaryViewArray::from(first_bytes),
+                ),
+                (
+                    str_suffix(&bytes, &length),
+                    &BinaryViewArray::from(last_bytes),
+                ),
+            ];
+            for (cut, expected) in cases {
+                let cut = cut.unwrap();
+                cut.to_data().validate_full().unwrap();
+                assert_eq!(cut.as_ref(), expected, "{n} bytes");
+            }
+        }
+    }
 }
