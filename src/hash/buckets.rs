@@ -4,9 +4,9 @@
 //! Slots fill from the front of a bucket, a zero word is an empty slot, and a full bucket spills
 //! into the next. The hash is seeded at random, so no pattern of keys makes it slow.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 
-use foldhash::quality::{FoldHasher, RandomState};
+use foldhash::quality::RandomState;
 
 use crate::error::Result;
 use crate::monitor::Lease;
@@ -22,7 +22,7 @@ pub(super) struct Buckets<K> {
     count: usize,
     /// The owner's number for each slot, and for one more after them. Empty until it needs any.
     pub(super) notes: Vec<usize>,
-    hasher: FoldHasher<'static>,
+    hasher: RandomState,
     lease: Lease,
 }
 
@@ -33,7 +33,7 @@ impl<K: Key> Buckets<K> {
             first: 0,
             count: 0,
             notes: Vec::new(),
-            hasher: RandomState::default().build_hasher(),
+            hasher: RandomState::default(),
             lease: lease.another(0)?,
         })
     }
@@ -64,9 +64,7 @@ impl<K: Key> Buckets<K> {
     /// The first slot of the bucket where `word` belongs, which is prefetched.
     #[inline(always)]
     pub(super) fn home(&self, word: K) -> usize {
-        let mut hasher = self.hasher.clone();
-        word.hash(&mut hasher);
-        let bucket = (u128::from(hasher.finish()) * self.count as u128) >> 64;
+        let bucket = (u128::from(self.hasher.hash_one(word)) * self.count as u128) >> 64;
         let start = bucket as usize * K::LINE;
         prefetch(self.storage.as_ptr(), self.first + start);
         start

@@ -110,15 +110,16 @@ impl<K: Key> KeySet<K> {
             let (homes, next) = (next_homes, &keys.words[start + block.len()..range.end]);
             // The answers are unpredictable, so this loop has no branch on them. It leaves open
             // the few words that may have spilled, and zero, which an empty slot looks like.
-            let (mut found, mut open) = (0, 0);
+            let (mut found, mut crowded) = (0, 0);
             for (i, word) in block.iter().enumerate().take(64) {
                 if let Some(word) = next.get(i) {
                     next_homes[i] = table.home(*word);
                 }
                 let (here, full) = table.glance(isa, *word, homes[i]);
                 found |= u64::from(here) << i;
-                open |= u64::from(full & !here | (*word == K::default())) << i;
+                crowded |= u64::from(full) << i;
             }
+            let open = crowded & !found | zeros(isa, block);
             found &= !open;
             for i in set_bits(open) {
                 found |= u64::from(self.find(isa, block[i], homes[i], None).is_ok()) << i;
@@ -219,6 +220,20 @@ impl<K: Key> KeySet<K> {
         let noted = self.numbered || keys.long.is_some();
         self.table.reserve(isa, self.len + range.len(), noted)
     }
+}
+
+/// Bit `i` is set if `block[i]`, of at most 64, is the zero word.
+#[inline(always)]
+fn zeros<K: Key>(isa: impl Isa, block: &[K]) -> u64 {
+    let (lines, mut zeros) = (block.chunks_exact(K::LINE), 0);
+    let whole = block.len() - lines.remainder().len();
+    for (i, line) in lines.enumerate() {
+        zeros |= u64::from(isa.equal(line, K::default())) << (i * K::LINE);
+    }
+    for (i, word) in block.iter().enumerate().skip(whole) {
+        zeros |= u64::from(*word == K::default()) << i;
+    }
+    zeros
 }
 
 #[cfg(test)]
