@@ -105,9 +105,16 @@ impl GraphBuilder {
     }
 
     /// The graph.
-    pub fn finish(mut self) -> Result<Graph> {
+    pub fn finish(self) -> Result<Graph> {
+        self.build(true)
+    }
+
+    /// Only a depth-first walk needs each node's successors `in_order`.
+    pub(super) fn build(mut self, in_order: bool) -> Result<Graph> {
         let (nodes, from, to) = self.numbering.finish()?;
-        let edges = if self.order.is_empty() {
+        let edges = if !in_order {
+            Adjacency::unsorted(nodes.len(), from, &to, &self.lease)?
+        } else if self.order.is_empty() {
             Adjacency::ascending(nodes.len(), from, &to, &self.lease)?
         } else {
             self.lease.grow(self.order_bytes)?;

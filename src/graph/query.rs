@@ -242,7 +242,9 @@ impl GraphQuery {
 
     /// Runs the traversal, and keeps at most `limit` rows. An error is found whatever the limit.
     pub fn finish(self, limit: Option<usize>) -> Result<GraphTable> {
-        let graph = self.builder.finish()?;
+        let graph = self
+            .builder
+            .build(matches!(self.traversal.0, Kind::Dfs { .. }))?;
         let mut sources = self.sources.as_ref().map(|_| Vec::new());
         if let Some(found) = &mut sources {
             for nodes in self.sources.iter().flatten() {
