@@ -30,6 +30,12 @@ def scalar(make: Maker, call: str, measure: str, peers: list[Idiom]) -> Workload
     return Workload(make, f"SELECT count({call}) FROM t", f"SELECT sum({measure.format(call)}) FROM t", peers)
 
 
+def cut(function: str, peers: list[Idiom]) -> Workload:
+    """The checksum is taken on bytes: the peers split characters, which ragged never does to text."""
+    checksum = f"SELECT sum(octet_length(encode({function}(arrow_cast(s, 'BinaryView'), 8), 'hex')) / 2) FROM t"
+    return Workload(paths, f"SELECT count({function}(s, 8)) FROM t", checksum, peers)
+
+
 def whole(make: Maker, query: str, peers: list[Idiom]) -> Workload:
     return Workload(make, query, query, peers)
 
@@ -62,8 +68,8 @@ MAIN = {
         [*idioms.DIFF_TABLE, Idiom("numpy", "isin", idioms.np_diff_table)],
     ),
     "diff_table_str": whole(lambda r, n: inputs.table_pair(r, words(r, n * 2_000_000)), DIFF_TABLE, idioms.DIFF_TABLE),
-    "prefix": scalar(paths, "str_prefix(s, 8)", BYTES, idioms.cut("left", "head", "1:8", 0, 8)),
-    "suffix": scalar(paths, "str_suffix(s, 8)", BYTES, idioms.cut("right", "tail", "-8:", -8, 1 << 30)),
+    "prefix": cut("str_prefix", idioms.cut("left", "head", "1:8", 0, 8)),
+    "suffix": cut("str_suffix", idioms.cut("right", "tail", "-8:", -8, 1 << 30)),
     "starts_with": whole(
         paths, "SELECT count(*) FROM t WHERE str_starts_with(s, 'user/')", idioms.match("starts_with", "user/")
     ),
