@@ -4,10 +4,9 @@
 //! Slots fill from the front of a bucket, a zero word is an empty slot, and a full bucket spills
 //! into the next. The hash is seeded at random, so no pattern of keys makes it slow.
 
-use std::hash::BuildHasher;
+use arrow_schema::ArrowError;
 
-use foldhash::quality::RandomState;
-
+use super::mixer::Mixer;
 use crate::error::Result;
 use crate::monitor::Lease;
 use crate::simd::{Isa, Key, prefetch};
@@ -22,7 +21,7 @@ pub(super) struct Buckets<K> {
     count: usize,
     /// The owner's number for each slot, and for one more after them. Empty until it needs any.
     pub(super) notes: Vec<usize>,
-    hasher: RandomState,
+    mixer: Mixer,
     lease: Lease,
 }
 
@@ -33,7 +32,7 @@ impl<K: Key> Buckets<K> {
             first: 0,
             count: 0,
             notes: Vec::new(),
-            hasher: RandomState::default(),
+            mixer: Mixer::random(),
             lease: lease.another(0)?,
         })
     }
@@ -61,23 +60,47 @@ impl<K: Key> Buckets<K> {
         self.storage[used].fill(K::default());
     }
 
-    /// The first slot of the bucket where `word` belongs, which is prefetched.
+    /// The first slot of the bucket where `word` belongs.
     #[inline(always)]
-    pub(super) fn home(&self, word: K) -> usize {
-        let bucket = (u128::from(self.hasher.hash_one(word)) * self.count as u128) >> 64;
-        let start = bucket as usize * K::LINE;
-        prefetch(self.storage.as_ptr(), self.first + start);
-        start
+    fn home(&self, word: K) -> usize {
+        self.mixer.pick(word, self.count as u32) * K::LINE
     }
 
-    /// Whether the bucket at `home` has a slot equal to `word`, and whether it is full.
+    /// The homes of the first 64 `words`, followed by zeros.
     #[inline(always)]
-    pub(super) fn glance(&self, isa: impl Isa, word: K, home: usize) -> (bool, bool) {
-        let bucket = self.bucket(home);
-        (
-            isa.equal(bucket, word) != 0,
-            bucket[K::LINE - 1] != K::default(),
-        )
+    pub(super) fn homes(&self, words: &[K]) -> [usize; 64] {
+        let mut homes = [0; 64];
+        for (home, word) in homes.iter_mut().zip(words) {
+            *home = self.home(*word);
+        }
+        homes
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, home: usize) {
+        prefetch(self.storage.as_ptr().wrapping_add(self.first), home);
+    }
+
+    /// For up to 64 `words`, a bit for each whose home has a slot equal to it, and a bit for each
+    /// whose home is full. Meanwhile prefetches the `next` homes.
+    #[inline(always)]
+    pub(super) fn glance(
+        &self,
+        isa: impl Isa,
+        words: &[K],
+        homes: &[usize; 64],
+        next: &[usize; 64],
+    ) -> (u64, u64) {
+        let (slots, mut equal, mut last) = (self.words(), [0; 64], [K::default(); 64]);
+        let Some(last_home) = slots.len().checked_sub(K::LINE) else {
+            return (0, 0);
+        };
+        for (i, word) in words[..words.len().min(64)].iter().enumerate() {
+            prefetch(slots.as_ptr(), next[i]);
+            let bucket = &slots[homes[i].min(last_home)..][..K::LINE];
+            (equal[i], last[i]) = (isa.equal(bucket, *word), bucket[K::LINE - 1]);
+        }
+        (!zeros::<u32>(isa, &equal), !zeros(isa, &last))
     }
 
     /// Looks from the bucket at `start` on for a slot with nonzero `word` that `accept` takes.
@@ -114,6 +137,11 @@ impl<K: Key> Buckets<K> {
             false if noted && self.notes.is_empty() => self.count,
             false => return Ok(()),
         };
+        if u32::try_from(count).is_err() {
+            return Err(ArrowError::MemoryError(
+                "a hash set is past the limit of 256 GiB".into(),
+            ));
+        }
         let mut new = self.emptied(count, noted || !self.notes.is_empty())?;
         self.move_into(isa, &mut new)?;
         *self = new;
@@ -134,7 +162,7 @@ impl<K: Key> Buckets<K> {
             count,
             notes: vec![0; notes],
             // With the same hash, words keep their order and the move streams through memory.
-            hasher: self.hasher.clone(),
+            mixer: self.mixer,
             lease,
         })
     }
@@ -182,4 +210,18 @@ impl<K: Key> Buckets<K> {
     fn count_for(words: usize) -> usize {
         3 * words / K::LINE + 1
     }
+}
+
+/// Bit `i` is set if `block[i]`, of at most 64, is the zero word.
+#[inline(always)]
+pub(super) fn zeros<K: Key>(isa: impl Isa, block: &[K]) -> u64 {
+    let (lines, mut zeros) = (block.chunks_exact(K::LINE), 0);
+    let whole = block.len() - lines.remainder().len();
+    for (i, line) in lines.enumerate() {
+        zeros |= u64::from(isa.equal(line, K::default())) << (i * K::LINE);
+    }
+    for (i, word) in block.iter().enumerate().skip(whole) {
+        zeros |= u64::from(*word == K::default()) << i;
+    }
+    zeros
 }

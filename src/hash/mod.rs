@@ -2,6 +2,7 @@
 
 mod buckets;
 mod keys;
+mod mixer;
 mod set;
 
 pub(crate) use keys::{Keys, LongStrings, Spelling};

@@ -3,13 +3,10 @@
 use std::ops::Range;
 
 use super::Keys;
-use super::buckets::{Buckets, Found};
+use super::buckets::{Buckets, Found, zeros};
 use crate::error::Result;
 use crate::monitor::Lease;
 use crate::simd::{Isa, Key, prefetch, set_bits};
-
-/// Keys between a bucket's prefetch and an insertion into it.
-const LOOKAHEAD: usize = 32;
 
 /// The bytes before a long string in the heap, which hold its number.
 const NUMBER: usize = size_of::<u32>();
@@ -66,26 +63,28 @@ impl<K: Key> KeySet<K> {
         mut numbers: impl FnMut(u32),
     ) -> Result<()> {
         self.reserve(isa, keys, range.clone())?;
-        let words = &keys.words[range.clone()];
-        let mut homes = [0; LOOKAHEAD];
-        for step in 0..words.len() + LOOKAHEAD {
-            let home = homes[step % LOOKAHEAD];
-            if let Some(word) = words.get(step) {
-                homes[step % LOOKAHEAD] = self.table.home(*word);
+        let mut next = self.first_homes(&keys.words[range.clone()]);
+        for (block, start) in keys.words[range.clone()]
+            .chunks(64)
+            .zip(range.clone().step_by(64))
+        {
+            let homes = next;
+            next = self
+                .table
+                .homes(&keys.words[start + block.len()..range.end]);
+            for (i, word) in block.iter().enumerate().take(64) {
+                self.table.prefetch(next[i]);
                 if self.numbered {
-                    prefetch(self.table.notes.as_ptr(), homes[step % LOOKAHEAD]);
+                    prefetch(self.table.notes.as_ptr(), next[i]);
                 }
-            }
-            let Some(i) = step.checked_sub(LOOKAHEAD) else {
-                continue;
-            };
-            let long = keys.long_bytes(range.start + i);
-            let slot = match self.find(isa, words[i], home, long) {
-                Ok(slot) => slot,
-                Err(slot) => self.fill(slot, words[i], long),
-            };
-            if self.numbered {
-                numbers(self.number(slot, long.is_some()));
+                let long = keys.long_bytes(start + i);
+                let slot = match self.find(isa, *word, homes[i], long) {
+                    Ok(slot) => slot,
+                    Err(slot) => self.fill(slot, *word, long),
+                };
+                if self.numbered {
+                    numbers(self.number(slot, long.is_some()));
+                }
             }
         }
         Ok(())
@@ -102,23 +101,13 @@ impl<K: Key> KeySet<K> {
         mut absent: impl FnMut(usize, u64),
     ) {
         let (table, words) = (&self.table, &keys.words[range.clone()]);
-        let mut next_homes = [0; 64];
-        for (home, word) in next_homes.iter_mut().zip(words) {
-            *home = table.home(*word);
-        }
+        let mut next = self.first_homes(words);
         for (block, start) in words.chunks(64).zip(range.clone().step_by(64)) {
-            let (homes, next) = (next_homes, &keys.words[start + block.len()..range.end]);
-            // The answers are unpredictable, so this loop has no branch on them. It leaves open
-            // the few words that may have spilled, and zero, which an empty slot looks like.
-            let (mut found, mut crowded) = (0, 0);
-            for (i, word) in block.iter().enumerate().take(64) {
-                if let Some(word) = next.get(i) {
-                    next_homes[i] = table.home(*word);
-                }
-                let (here, full) = table.glance(isa, *word, homes[i]);
-                found |= u64::from(here) << i;
-                crowded |= u64::from(full) << i;
-            }
+            let homes = next;
+            next = table.homes(&keys.words[start + block.len()..range.end]);
+            // The answers are unpredictable, so a glance has no branch on them. It leaves open the
+            // few words that may have spilled, and zero, which an empty slot looks like.
+            let (mut found, crowded) = table.glance(isa, block, &homes, &next);
             let open = crowded & !found | zeros(isa, block);
             found &= !open;
             for i in set_bits(open) {
@@ -127,6 +116,17 @@ impl<K: Key> KeySet<K> {
             found ^= self.false_ties(isa, keys, start, &homes, found & keys.long_bits(start));
             absent(start, !found & (u64::MAX >> (64 - block.len())));
         }
+    }
+
+    /// Later blocks are prefetched during the one before them.
+    #[inline(always)]
+    fn first_homes(&self, words: &[K]) -> [usize; 64] {
+        let homes = self.table.homes(words);
+        homes
+            .iter()
+            .take(words.len())
+            .for_each(|home| self.table.prefetch(*home));
+        homes
     }
 
     /// Of the long strings `keys[start + i]` whose bit `i` is set, those that are not in the set.
@@ -220,20 +220,6 @@ impl<K: Key> KeySet<K> {
         let noted = self.numbered || keys.long.is_some();
         self.table.reserve(isa, self.len + range.len(), noted)
     }
-}
-
-/// Bit `i` is set if `block[i]`, of at most 64, is the zero word.
-#[inline(always)]
-fn zeros<K: Key>(isa: impl Isa, block: &[K]) -> u64 {
-    let (lines, mut zeros) = (block.chunks_exact(K::LINE), 0);
-    let whole = block.len() - lines.remainder().len();
-    for (i, line) in lines.enumerate() {
-        zeros |= u64::from(isa.equal(line, K::default())) << (i * K::LINE);
-    }
-    for (i, word) in block.iter().enumerate().skip(whole) {
-        zeros |= u64::from(*word == K::default()) << i;
-    }
-    zeros
 }
 
 #[cfg(test)]

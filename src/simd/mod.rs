@@ -4,7 +4,6 @@
 //! compiles it for each instruction set and runs the best one that the CPU has. Everything between
 //! the macro and the `Isa` call must be `#[inline(always)]`, or it is compiled for the baseline.
 
-use std::hash::Hash;
 use std::mem::MaybeUninit;
 use std::sync::LazyLock;
 
@@ -17,7 +16,7 @@ mod avx512;
 mod portable;
 
 /// An unsigned word of 4, 8 or 16 bytes that stands for an element.
-pub(crate) trait Key: ArrowNativeType + Eq + Hash + Into<u128> {
+pub(crate) trait Key: ArrowNativeType + Eq + Into<u128> {
     /// Keys in a cache line.
     const LINE: usize = 64 / size_of::<Self>();
 }

@@ -23,7 +23,11 @@ pub(super) fn decimal_words<T: Copy + Into<i128>>(values: &[T]) -> Vec<Vec<u64>>
             columns.push(values.iter().map(|value| u64::from((*value).into() < 0) * u64::from(b'-')).collect());
         }
         if largest < EIGHT_DIGITS {
-            columns.push(column(values, 1, |value| (false, magnitude(value))));
+            let mut words = vec![0; values.len()];
+            for (word, value) in words.iter_mut().zip(values) {
+                *word = spell(magnitude(*value), 1);
+            }
+            columns.push(words);
             return columns;
         }
         let split = |rest: u64| (rest >= EIGHT_DIGITS, rest % EIGHT_DIGITS);
@@ -47,13 +51,19 @@ fn column<T: Copy>(values: &[T], fewest: u32, group: impl Fn(T) -> (bool, u64)) 
         *word = group | u64::from(continues) << 32;
     }
     for word in &mut words {
-        let mut zeros = u64::from(*word < u64::from(1 - fewest));
-        for power in 1..8 {
-            zeros += u64::from((*word as i64) < 10_i64.pow(power));
-        }
-        *word = (digits(*word as u32) | ZEROS).unbounded_shr(8 * zeros as u32);
+        *word = spell(*word, fewest);
     }
     words
+}
+
+/// The digits of the low half of `group`. A bit in its high half keeps the leading zeros.
+#[inline(always)]
+fn spell(group: u64, fewest: u32) -> u64 {
+    let mut zeros = u64::from(group < u64::from(1 - fewest));
+    for power in 1..8 {
+        zeros += u64::from((group as i64) < 10_i64.pow(power));
+    }
+    (digits(group as u32) | ZEROS).unbounded_shr(8 * zeros as u32)
 }
 
 /// The eight decimal digits of `value`, one to a byte, most significant first in memory.

@@ -22,7 +22,7 @@ use crate::error::from_kernel;
 
 /// Batches that one task probes, if they are ready together. One alone is too quick to be worth
 /// waking a thread for.
-const GROUP: usize = 4;
+const GROUP: usize = 8;
 
 /// A logical plan may call a column nullable where its physical plan does not, and the other way.
 fn nullable(x: &Schema) -> Schema {
