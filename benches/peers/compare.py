@@ -18,6 +18,7 @@ from report import Result, draw_chart, print_growth, print_ratios
 from workloads import MAIN, VARIANTS, WORKLOADS
 
 T = TypeVar("T")
+CLOSE = 1.6  # A peer within this factor of the fastest stays in for the later rounds.
 
 
 def apart(work: Callable[..., T], *args: Any, limit: float | None = None) -> T:
@@ -42,30 +43,39 @@ def input_files(data: Path, name: str, scale: int = 1) -> dict[str, Path]:
 
 
 def compare(name: str, args: argparse.Namespace) -> Result:
-    """The fastest peer that gives ragged's checksum. On a main workload, every exact idiom must give it."""
+    """Ragged and its closest peers take turns, so that a busy spell on the machine slows neither alone."""
     workload, files = WORKLOADS[name], input_files(args.data, name)
     ours = measure_ragged(args.shell, workload, files)
     log(name, "ragged", ours, "")
-    agreeing: dict[str, Measurement] = {}
-    for index, idiom in enumerate(workload.peers):
+    ms, peers = ours.ms, agreeing_peers(name, files, ours.checksum, args.limit)
+    for _ in range(args.rounds - 1):
+        ms = min(ms, measure_ragged(args.shell, workload, files).ms)
+        for index in [index for index in peers if peers[index] < CLOSE * min(peers.values())]:
+            peers[index] = min(peers[index], apart(measure_peer, name, index, files).ms)
+    fastest = min(peers, key=lambda index: peers[index])
+    return Result(name, ms, workload.peers[fastest].engine, peers[fastest])
+
+
+def agreeing_peers(name: str, files: dict[str, Path], checksum: list[int], limit: float) -> dict[int, float]:
+    """The time of each idiom that gives ragged's checksum. On a main workload, every exact one must."""
+    times = {}
+    for index, idiom in enumerate(WORKLOADS[name].peers):
         label = f"{idiom.engine} {version(idiom.engine)} {idiom.label}"
         if idiom.caveat:
             continue
         try:
-            theirs = apart(measure_peer, name, index, files, limit=args.limit)
+            theirs = apart(measure_peer, name, index, files, limit=limit)
         except multiprocessing.TimeoutError:
-            print(f"{name:27}{label:42}over {args.limit} s", file=sys.stderr)
+            print(f"{name:27}{label:42}over {limit} s", file=sys.stderr)
             continue
-        same = theirs.checksum == ours.checksum
-        log(name, label, theirs, "" if same else "differs")
-        if same:
-            agreeing[label] = theirs
+        log(name, label, theirs, "" if theirs.checksum == checksum else "differs")
+        if theirs.checksum == checksum:
+            times[index] = theirs.ms
         elif name in MAIN:
-            raise SystemExit(f"{name}: {label} gives {theirs.checksum}, and ragged {ours.checksum}")
-    if not agreeing:
-        raise SystemExit(f"{name}: no peer confirms ragged's checksum {ours.checksum}")
-    peer = min(agreeing, key=lambda label: agreeing[label].ms)
-    return Result(name, ours.ms, peer, agreeing[peer].ms)
+            raise SystemExit(f"{name}: {label} gives {theirs.checksum}, and ragged {checksum}")
+    if not times:
+        raise SystemExit(f"{name}: no peer confirms ragged's checksum {checksum}")
+    return times
 
 
 def log(name: str, label: str, measurement: Measurement, note: str) -> None:
@@ -85,6 +95,7 @@ def main() -> None:
     parser.add_argument("--variants", action="store_true", help="run the variants, not the main workloads")
     parser.add_argument("--growth", action="store_true", help="run only ragged, at 1 and 10 times the rows")
     parser.add_argument("--chart", type=Path, help="draw the ratios into this SVG or PNG file")
+    parser.add_argument("--rounds", type=int, default=5, help="turns that ragged and its closest peers take")
     parser.add_argument("--limit", type=float, default=15, help="seconds for one peer's load and runs")
     args = parser.parse_intermixed_args()
     names = args.workloads or list(VARIANTS if args.variants else MAIN)

@@ -21,7 +21,7 @@ NAMES = {
 class Result:
     workload: str
     ms: float
-    peer_label: str
+    engine: str
     peer_ms: float
 
     @property
@@ -30,8 +30,7 @@ class Result:
 
     @property
     def peer(self) -> str:
-        engine = self.peer_label.split()[0]
-        return NAMES.get(engine, engine)
+        return NAMES.get(self.engine, self.engine)
 
 
 def print_ratios(results: list[Result]) -> None:
