@@ -84,6 +84,10 @@ SCIPY_WALKS: dict[str, Callable[..., Any]] = {
     "toposort": lambda g, start=0: np.argsort(-csgraph.connected_components(g, connection="strong")[1]),
     "dfs": lambda g, start=0: csgraph.depth_first_order(g, start, return_predecessors=False),
 }
+IGRAPH_WALKS: dict[str, Callable[..., Any]] = {
+    "toposort": lambda g: g.topological_sorting(),
+    "dfs": lambda g: g.dfs(0)[0],
+}
 
 
 def scipy_on_any_ids(walk: str) -> Idiom:
@@ -193,7 +197,7 @@ JOIN = [
     ),
 ]
 TOPOSORT = [
-    on_graph("igraph", lambda g: g.topological_sorting()),
+    on_graph("igraph", IGRAPH_WALKS["toposort"]),
     on_graph("rustworkx", rx.topological_sort),
     on_graph("scipy", SCIPY_WALKS["toposort"]),
     Idiom(
@@ -214,7 +218,7 @@ REACH = """
     WITH RECURSIVE r(n) AS (SELECT 0::BIGINT UNION SELECT dst FROM r JOIN t ON src = n)
     SELECT count(*), sum(n) FROM r"""
 DFS = [
-    on_graph("igraph", lambda g: g.dfs(0)[0]),
+    on_graph("igraph", IGRAPH_WALKS["dfs"]),
     on_graph("rustworkx", lambda g: [0, *(dst for _, dst in rx.dfs_edges(g, 0))]),
     on_graph("scipy", SCIPY_WALKS["dfs"]),
     Idiom("datafusion", "UNION, unordered", REACH),

@@ -141,7 +141,9 @@ def renamed(base: str, change: Callable[[pa.Array], pa.Array], source: str = "0"
 
 
 def shaped(base: str, shape: Callable[[Rng, int], Tables]) -> Workload:
-    peers = [idioms.on_graph("scipy", idioms.SCIPY_WALKS[base], lambda edges: edges + 1)]
+    """SciPy's depth-first walk does not finish a star in time, so igraph runs too."""
+    walks = {"scipy": idioms.SCIPY_WALKS[base], "igraph": idioms.IGRAPH_WALKS[base]}
+    peers = [idioms.on_graph(engine, walk, lambda edges: edges + 1) for engine, walk in walks.items()]
     return variant(base, make=lambda r, n: shape(r, n * 1_000_000), peers=peers)
 
 
