@@ -162,6 +162,15 @@ impl Strings {
         Ok((strings, resolved.nulls))
     }
 
+    /// The same strings, for a loop that visits the bytes of every row. A NULL row's view may point
+    /// anywhere, as Parquet's reader leaves them, and following it would miss the cache.
+    pub(crate) fn emptying(self, nulls: Option<&NullBuffer>) -> Self {
+        match (self, nulls) {
+            (Self::Views(views), Some(nulls)) => Self::Views(views.emptying(nulls)),
+            (strings, _) => strings,
+        }
+    }
+
     pub(crate) fn into_views(self) -> Result<Views> {
         match self {
             Self::Views(views) => Ok(views),

@@ -49,6 +49,17 @@ impl Views {
         }
     }
 
+    pub(super) fn emptying(self, nulls: &NullBuffer) -> Self {
+        let mut views = self.views.to_vec();
+        for row in (!nulls.inner()).set_indices() {
+            views[row] = 0;
+        }
+        Self {
+            views: views.into(),
+            buffers: self.buffers,
+        }
+    }
+
     /// Views of the rows `picks`, none of which is longer than `i32::MAX` bytes.
     pub(crate) fn gather(
         strings: &impl StringRows,

@@ -64,6 +64,7 @@ fn cut<const END: bool>(function: &str, s: &dyn Datum, length: &dyn Datum) -> Re
     let (s, length) = (s.get().0, length.get().0);
     let data_type = cut_type(function, s.data_type(), length.data_type())?;
     let (strings, nulls) = Strings::new(s, rows)?;
+    let strings = strings.emptying(nulls.as_ref());
     let lengths = Integers::new(length, length.len())?;
     let constant = length.len() == 1;
     let nulls = match &lengths.nulls {

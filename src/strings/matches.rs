@@ -1,12 +1,15 @@
 //! `str_starts_with` and `str_ends_with`.
 
+use arrow_array::cast::AsArray;
 use arrow_array::{BooleanArray, Datum};
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
 use arrow_schema::DataType;
 
 use super::{BACK, FRONT};
 use crate::error::Result;
-use crate::layout::{Piece, StringRows, Strings, Views, check_string, row_count, with_strings};
+use crate::layout::{
+    Piece, StringRows, Strings, Views, check_string, row_count, take_or_null, with_strings,
+};
 use crate::simd::{prefetch, set_bits, with_isa};
 
 /// Whether each string begins with the bytes of `prefix`. Text and bytes mix freely.
@@ -51,6 +54,16 @@ fn matches<const END: bool>(
     pattern: &dyn Datum,
 ) -> Result<BooleanArray> {
     let rows = row_count(function, &[s, pattern])?;
+    // Rows that share a dictionary's value share its answer.
+    if let Some(dictionary) = s.get().0.as_any_dictionary_opt()
+        && pattern.get().1
+        && dictionary.values().len() < rows
+    {
+        let found = matches::<END>(function, dictionary.values(), pattern)?;
+        return Ok(take_or_null(&found, dictionary.keys())?
+            .as_boolean()
+            .clone());
+    }
     let (strings, nulls) = Strings::new(s.get().0, rows)?;
     let pattern = pattern.get().0;
     let (patterns, pattern_nulls) = Strings::new(pattern, pattern.len())?;
@@ -67,14 +80,16 @@ fn matches<const END: bool>(
         return Ok(BooleanArray::new_null(rows));
     }
     let pattern = Pattern::new(patterns.piece(0));
-    let found = match &strings {
+    let found = match strings {
         Strings::Views(views) if END == FRONT => {
-            with_isa!(_ => views_starting_with(views, pattern))
+            with_isa!(_ => views_starting_with(&views, pattern))
         }
-        _ => with_strings!(&strings, strings => with_isa!(_ => each_row(strings,
-            #[inline(always)]
-            move |_, string| pattern.is_at::<END>(string)
-        ))),
+        _ => {
+            with_strings!(&strings.emptying(nulls.as_ref()), strings => with_isa!(_ => each_row(strings,
+                #[inline(always)]
+                move |_, string| pattern.is_at::<END>(string)
+            )))
+        }
     };
     Ok(BooleanArray::new(found, nulls))
 }
