@@ -45,7 +45,8 @@ def int_pairs(r: Rng, n: int) -> Tables:
 
 
 def paths(r: Rng, n: int) -> Tables:
-    return inputs.paths(r, n * 10_000_000)
+    """In parts, since one Utf8 array holds only 2 GiB."""
+    return {"t": pa.concat_tables(inputs.paths(r, 10_000_000)["t"] for _ in range(n))}
 
 
 LENGTH, BYTES = "array_length({})", "octet_length({})"
