@@ -13,11 +13,11 @@ pub(crate) fn kept(x: &Value, y: &Value) -> Vec<usize> {
 }
 
 pub(crate) fn element(list: &[Value], idx: &Value) -> Value {
-    let found = match idx {
-        Value::Integer(idx) => usize::try_from(*idx).ok().and_then(|idx| list.get(idx)),
-        _ => None,
-    };
-    found.cloned().unwrap_or(Value::Null)
+    // Optimized, a chain of `Option`s here compares a `None`'s payload, which valgrind reports.
+    match *idx {
+        Value::Integer(idx) if (0..list.len() as i128).contains(&idx) => list[idx as usize].clone(),
+        _ => Value::Null,
+    }
 }
 
 pub(crate) fn cut(s: &[u8], length: i128, front: bool, text: bool) -> Answer {
