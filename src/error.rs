@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use arrow_schema::{ArrowError, DataType, FieldRef};
+use arrow_schema::{ArrowError, DataType, FieldRef, Schema};
 
 pub(crate) type Result<T> = std::result::Result<T, ArrowError>;
 
@@ -33,11 +33,7 @@ pub(crate) fn wrong_type(
 pub(crate) fn check_named(function: &str, argument: &str, columns: &[FieldRef]) -> Result<()> {
     match columns.iter().position(|column| column.name().is_empty()) {
         Some(nameless) if columns.len() > 1 => {
-            let fault = format!(
-                "column {} of `{argument}` has no name. If a CSV file has a title above its header, \
-                 remove it. Otherwise select the columns that you mean, and name them",
-                nameless + 1
-            );
+            let fault = format!("column {} of `{argument}` has no name", nameless + 1);
             Err(invalid(function, fault))
         }
         _ => Ok(()),
@@ -54,4 +50,25 @@ pub(crate) fn choose<T: Copy>(option: &str, text: &str, choices: &[(&str, T)]) -
         "`{option}` must be {}, got '{text}'",
         names.join(" or ")
     )))
+}
+
+/// The index of the one column of `relation` that `option` calls `name`.
+pub(crate) fn find_column(
+    function: &str,
+    option: &str,
+    relation: &str,
+    schema: &Schema,
+    name: &str,
+) -> Result<usize> {
+    let names = Vec::from_iter(schema.fields().iter().map(|field| field.name().as_str()));
+    let mut matching = (0..names.len()).filter(|index| names[*index] == name);
+    match (matching.next(), matching.next()) {
+        (Some(index), None) => Ok(index),
+        _ => {
+            let names = names.join(", ");
+            let fault =
+                format!("`{option}` must name one column of `{relation}` ({names}), got '{name}'");
+            Err(invalid(function, fault))
+        }
+    }
 }

@@ -8,10 +8,12 @@ pub mod graph;
 pub mod packed;
 pub mod strings;
 
+mod equality;
 mod error;
 mod hash;
 mod layout;
 mod monitor;
+mod parallel;
 mod simd;
 
 pub use monitor::Monitor;

@@ -7,7 +7,8 @@ use arrow_schema::ArrowError;
 
 use crate::error::Result;
 
-/// Lets a caller limit the memory of a graph or a table difference, and stop it early.
+/// Lets a caller limit the memory of a graph or a table difference, lend it threads, and stop it
+/// early.
 ///
 /// An error from either check ends the work, and reaches the caller unchanged.
 pub trait Monitor: Debug + Send + Sync {
@@ -19,6 +20,11 @@ pub trait Monitor: Debug + Send + Sync {
 
     /// Asked every few milliseconds whether the work should go on.
     fn check(&self) -> std::result::Result<(), ArrowError>;
+
+    /// How many threads the work may run on. The default is the caller's alone.
+    fn threads(&self) -> usize {
+        1
+    }
 }
 
 /// Steps of a few nanoseconds each that may pass between two cancellation checks.
@@ -26,12 +32,12 @@ pub(crate) const CHECK_EVERY: usize = 1 << 16;
 
 /// A share of a monitor's memory, given back on drop. The default one has no monitor.
 #[derive(Debug, Default)]
-pub(crate) struct Lease {
+pub(crate) struct Reservation {
     monitor: Option<Arc<dyn Monitor>>,
     bytes: usize,
 }
 
-impl Lease {
+impl Reservation {
     pub(crate) fn new(monitor: Arc<dyn Monitor>) -> Self {
         Self {
             monitor: Some(monitor),
@@ -39,14 +45,19 @@ impl Lease {
         }
     }
 
-    /// A separate lease of `bytes` from the same monitor.
-    pub(crate) fn another(&self, bytes: usize) -> Result<Self> {
-        let mut lease = Self {
+    /// A separate reservation of `bytes` from the same monitor.
+    pub(crate) fn sibling(&self, bytes: usize) -> Result<Self> {
+        let mut sibling = self.new_empty();
+        sibling.resize(bytes)?;
+        Ok(sibling)
+    }
+
+    /// A separate reservation from the same monitor, which holds nothing yet.
+    pub(crate) fn new_empty(&self) -> Self {
+        Self {
             monitor: self.monitor.clone(),
             bytes: 0,
-        };
-        lease.resize(bytes)?;
-        Ok(lease)
+        }
     }
 
     pub(crate) fn resize(&mut self, bytes: usize) -> Result<()> {
@@ -63,7 +74,8 @@ impl Lease {
         self.resize(self.bytes + bytes)
     }
 
-    /// Makes room in `vec`, whose capacity this lease covers, for `additional` more items.
+    /// Makes room in `vec`, whose capacity this reservation covers, for `additional` more items.
+    #[inline]
     pub(crate) fn reserve<T>(&mut self, vec: &mut Vec<T>, additional: usize) -> Result<()> {
         let (old, needed) = (vec.capacity(), vec.len() + additional);
         if needed > old {
@@ -74,6 +86,10 @@ impl Lease {
             self.resize(self.bytes - old * size_of::<T>())?;
         }
         Ok(())
+    }
+
+    pub(crate) fn threads(&self) -> usize {
+        self.monitor.as_ref().map_or(1, |m| m.threads().max(1))
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -90,7 +106,7 @@ impl Lease {
     }
 }
 
-impl Drop for Lease {
+impl Drop for Reservation {
     fn drop(&mut self) {
         if let Some(monitor) = &self.monitor {
             monitor.shrink(self.bytes);

@@ -49,7 +49,9 @@ impl Mask {
             .buffers(buffers);
         // SAFETY: these are `kept` values of a valid array, with their NULL bits and any buffers
         // that they point into. Validating strings again would cost more than the whole difference.
-        Ok(make_array(unsafe { data.build_unchecked() }))
+        let data = unsafe { data.build_unchecked() };
+        debug_assert!(data.validate().is_ok());
+        Ok(make_array(data))
     }
 
     pub(super) fn filter_keys<K: Key>(&self, keys: &Keys<K>) -> Result<Keys<K>> {
@@ -74,6 +76,7 @@ impl Mask {
         with_isa!(isa => for (keys, bits) in blocks.iter().chain([&last]).zip(self.words()) {
             let room = out.spare_capacity_mut().first_chunk_mut();
             isa.compress(keys, *bits, room.expect("a block is spare"));
+            debug_assert!(out.len() + bits.count_ones() as usize <= out.capacity());
             // SAFETY: `compress` wrote a key for each bit. Going through an initialized block
             // instead costs a quarter of the `diff_rows_int` benchmark.
             unsafe { out.set_len(out.len() + bits.count_ones() as usize) };
@@ -93,6 +96,6 @@ fn copy_kept<O: OffsetSizeTrait>(
         true => strings.total_size(0..bits.len()),
         false => bits.set_indices().map(|row| strings.size(row)).sum(),
     };
-    let copied = with_isa!(_ => Offsets::<O>::copy("list_diff", kept, most, strings.pieces_at(bits.set_indices())))?;
+    let copied = with_isa!(_ => Offsets::<O>::copy("list_diff", kept, most, strings.values_at(bits.set_indices())))?;
     Ok(copied.into_buffers())
 }

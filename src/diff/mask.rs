@@ -6,6 +6,25 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use crate::simd::with_isa;
 
+/// The elements of `x` that a function gives, by whether `y` holds them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) enum Part {
+    #[default]
+    Absent,
+    Present,
+}
+
+impl Part {
+    /// Turns a mask of the absent elements into one of this part.
+    pub(super) fn select(self, mask: &mut Mask) {
+        if self == Self::Present {
+            for (start, word) in (0..mask.len).step_by(64).zip(&mut mask.words) {
+                *word ^= low_bits(mask.len - start);
+            }
+        }
+    }
+}
+
 pub(super) struct Mask {
     /// Has a spare word, so that 64 bits can be read or written at any position up to `len`.
     words: Vec<u64>,

@@ -4,22 +4,28 @@
 //! Equality is exact: `x` and `y` may differ in type, but nothing is rounded to compare them.
 //! Floats follow IEEE, so the two zeros are equal and NaN is never removed. A NULL element is a
 //! value like any other.
+//!
+//! [`list_keep`] gives what the difference removes, and [`list_lookup`] where each element is found.
 
-mod comparable;
-mod elements;
-mod exact;
-mod filter;
+// One file for each SQL function.
+mod difference;
 mod gather;
-mod list;
+mod keep;
+mod lookup;
+mod table;
+
+mod element_set;
+mod filter;
 mod mask;
-mod nested;
+mod partition;
 mod positions;
 mod rows;
 mod scan;
-mod subtrahend;
-mod table;
 
+pub use difference::{list_diff, list_diff_idx, list_diff_idx_type, list_diff_type};
 pub use gather::{list_gather, list_gather_type};
-pub use list::{ConstantDiff, list_diff, list_diff_idx, list_diff_idx_type, list_diff_type};
+pub use keep::{list_keep, list_keep_idx, list_keep_idx_type, list_keep_type};
+pub use lookup::{Vocabulary, list_lookup, list_lookup_type};
+pub use partition::ConstantDiff;
 pub use positions::IdxType;
-pub use table::TableDiff;
+pub use table::{TableDiff, TableDiffOptions};

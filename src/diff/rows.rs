@@ -3,21 +3,20 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::elements::{Elements, KeyType, with_key_type};
 use super::mask::Mask;
 use super::scan::{beats_building, scan};
+use crate::equality::{Elements, KeyType, with_key_type};
 use crate::error::Result;
-use crate::hash::{KeySet, Keys};
+use crate::hash::{Keys, Shard, probe};
 use crate::layout::Lists;
-use crate::monitor::Lease;
 use crate::simd::{Isa, Key, with_isa};
 
 /// Which elements of `x`, which is dense, are not in the same row of `y`.
-pub(super) fn kept_by_row(x: &Lists, y: &Lists) -> Result<Mask> {
-    with_key_type!(x.elements.data_type(), K => kept_by_key::<K>(x, y))
+pub(super) fn absent_by_row(x: &Lists, y: &Lists) -> Result<Mask> {
+    with_key_type!(x.elements.data_type(), K => absent_by_key::<K>(x, y))
 }
 
-fn kept_by_key<K: KeyType>(x: &Lists, y: &Lists) -> Result<Mask> {
+fn absent_by_key<K: KeyType>(x: &Lists, y: &Lists) -> Result<Mask> {
     let target = x.elements.data_type();
     let xs = Elements::<Keys<K>>::keys(&x.elements, target)?;
     let ys = Elements::<Keys<K>>::keys(&y.elements, target)?;
@@ -65,7 +64,7 @@ fn subtract<K: Key>(
     (y, y_spans): (&Keys<K>, &[Range<usize>]),
     kept: &mut Mask,
 ) -> Result<()> {
-    let mut set = KeySet::new(&Lease::default())?;
+    let mut set = Shard::unshared(false);
     let mut hashed = 0..0;
     for (x_span, y_span) in x_spans.iter().cloned().zip(y_spans.iter().cloned()) {
         if beats_building::<K, _>(isa, x_span.len(), y_span.len()) {
@@ -74,10 +73,17 @@ fn subtract<K: Key>(
         }
         if y_span != hashed {
             set.reset(y_span.len());
-            set.insert(isa, y, y_span.clone(), |_| ())?;
+            set.insert(isa, y, y_span.clone(), |_, _| ())?;
             hashed = y_span;
         }
-        set.probe(isa, x, x_span, |start, bits| kept.set(start, bits));
+        probe(
+            isa,
+            &[&set],
+            x,
+            x_span,
+            #[inline(always)]
+            |block| kept.set(block.start, block.absent()),
+        );
     }
     Ok(())
 }

@@ -1,17 +1,58 @@
-//! `list_diff` over relations.
+//! `list_diff` and `list_keep` over relations.
 
 use std::sync::Arc;
 
-use arrow_array::{RecordBatch, RecordBatchOptions};
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions, StructArray};
+use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 
-use super::comparable::check_comparable;
+use super::element_set::{ElementSet, element_set};
+use super::mask::Part;
 use super::positions::{IdxType, positions};
-use super::subtrahend::{Subtrahend, subtrahend};
-use crate::error::{Result, check_named, invalid, wrong_type};
-use crate::monitor::{Lease, Monitor};
+use crate::equality::{check_comparable, check_uuids};
+use crate::error::{Result, check_named, find_column, invalid, wrong_type};
+use crate::monitor::{Monitor, Reservation};
 
-const NAME: &str = "list_diff";
+/// The options of [`TableDiff::try_new_with_options`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TableDiffOptions {
+    idx_type: IdxType,
+    keys: Option<Vec<String>>,
+    part: Part,
+    monitor: Option<Arc<dyn Monitor>>,
+}
+
+impl TableDiffOptions {
+    /// The options of `list_keep`, which gives exactly the rows that the difference removes.
+    pub fn keep() -> Self {
+        Self {
+            part: Part::Present,
+            ..Self::default()
+        }
+    }
+
+    /// Sets the type of `idx`.
+    pub fn with_idx_type(self, idx_type: IdxType) -> Self {
+        Self { idx_type, ..self }
+    }
+
+    /// Compares these columns, which both relations have. A NULL in one is a value like any other.
+    /// The result then has all of `x`'s columns as they are, and `idx`.
+    pub fn with_keys(self, keys: Vec<String>) -> Self {
+        Self {
+            keys: Some(keys),
+            ..self
+        }
+    }
+
+    /// Has `monitor` approve the memory that `y` takes.
+    pub fn with_monitor(self, monitor: Arc<dyn Monitor>) -> Self {
+        Self {
+            monitor: Some(monitor),
+            ..self
+        }
+    }
+}
 
 /// The rows of a relation `x` whose first column is not in a one-column relation `y`.
 ///
@@ -32,19 +73,21 @@ const NAME: &str = "list_diff";
 /// ```
 #[derive(Debug)]
 pub struct TableDiff {
-    x_types: Vec<DataType>,
-    y_type: DataType,
-    y: Box<dyn Subtrahend>,
+    function: &'static str,
+    x: Relation,
+    y: Relation,
+    set: Box<dyn ElementSet>,
+    part: Part,
     idx_type: IdxType,
     schema: SchemaRef,
-    /// Which of the full result's columns `schema` has.
-    columns: Vec<usize>,
+    /// For each column of `schema`, the column of `x` that it shows, or `None` for `idx`.
+    columns: Vec<Option<usize>>,
 }
 
 impl TableDiff {
     /// Checks the two relations' columns, and starts with an empty `y`.
     pub fn try_new(x: &Schema, y: &Schema, idx_type: IdxType) -> Result<Self> {
-        Self::with_lease(x, y, idx_type, Lease::default())
+        Self::try_new_with_options(x, y, TableDiffOptions::default().with_idx_type(idx_type))
     }
 
     /// As [`TableDiff::try_new`], with the memory that `y` takes approved by `monitor`.
@@ -54,41 +97,78 @@ impl TableDiff {
         idx_type: IdxType,
         monitor: Arc<dyn Monitor>,
     ) -> Result<Self> {
-        Self::with_lease(x, y, idx_type, Lease::new(monitor))
+        let options = TableDiffOptions::default().with_idx_type(idx_type);
+        Self::try_new_with_options(x, y, options.with_monitor(monitor))
     }
 
-    fn with_lease(x: &Schema, y: &Schema, idx_type: IdxType, lease: Lease) -> Result<Self> {
-        let Some((value, further)) = x.fields().split_first() else {
-            return Err(invalid(NAME, "`x` must have at least one column, got none"));
+    /// As [`TableDiff::try_new`], for `list_keep` too, and for named keys.
+    pub fn try_new_with_options(x: &Schema, y: &Schema, options: TableDiffOptions) -> Result<Self> {
+        let function = match options.part {
+            Part::Absent => "list_diff",
+            Part::Present => "list_keep",
         };
-        let [y] = &y.fields()[..] else {
-            let fault = format!("`y` must have one column, got {}", y.fields().len());
-            return Err(invalid(NAME, fault));
-        };
-        check_named(NAME, "x", x.fields())?;
-        check_comparable(NAME, value.data_type(), y.data_type())?;
-        let mut fields = vec![
-            value.as_ref().clone().with_name("value"),
-            Field::new("idx", idx_type.data_type(), false),
-        ];
-        for field in further {
-            let name = field.name();
-            if fields.iter().any(|earlier| earlier.name() == name) {
-                let fault = format!(
-                    "`x` has a further column named `{name}`, which the result has already; \
-                     rename it with AS"
-                );
-                return Err(invalid(NAME, fault));
+        let keys = options.keys.as_deref();
+        match (keys, x.fields().len(), y.fields().len()) {
+            (Some([]), ..) => {
+                return Err(invalid(function, "`keys` must name at least one column"));
             }
-            fields.push(field.as_ref().clone());
+            (None, 0, _) => {
+                return Err(invalid(
+                    function,
+                    "`x` must have at least one column, got none",
+                ));
+            }
+            (None, _, 1) => check_named(function, "x", x.fields())?,
+            (None, _, count) => {
+                return Err(invalid(
+                    function,
+                    format!("`y` must have one column, got {count}"),
+                ));
+            }
+            (Some(_), ..) => {}
         }
+        let mut fields = x.fields().to_vec();
+        let (x, y) = (
+            Relation::try_new(function, "x", x, keys)?,
+            Relation::try_new(function, "y", y, keys)?,
+        );
+        for (x_key, y_key) in x.key_fields.iter().zip(&y.key_fields) {
+            let context = keys.map_or(function.to_owned(), |_| {
+                format!("{function}: the key `{}`", x_key.name())
+            });
+            check_comparable(&context, x_key.data_type(), ("y", y_key.data_type()))?;
+        }
+
+        let mut columns = Vec::from_iter((0..fields.len()).map(Some));
+        let idx_at = keys.map_or(1, |_| fields.len());
+        if keys.is_none() {
+            fields[0] = Arc::new(fields[0].as_ref().clone().with_name("value"));
+        }
+        fields.insert(
+            idx_at,
+            Arc::new(Field::new("idx", options.idx_type.data_type(), false)),
+        );
+        columns.insert(idx_at, None);
+        let mut names = std::collections::HashSet::new();
+        if let Some(name) = fields
+            .iter()
+            .map(|field| field.name())
+            .find(|name| !names.insert(*name))
+        {
+            let fault =
+                format!("`x` has a further column named `{name}`, which the result has already");
+            return Err(invalid(function, fault));
+        }
+        let reservation = options.monitor.map(Reservation::new).unwrap_or_default();
         Ok(Self {
-            x_types: x.fields().iter().map(|f| f.data_type().clone()).collect(),
-            y_type: y.data_type().clone(),
-            y: subtrahend(value.data_type(), lease)?,
-            idx_type,
-            columns: (0..fields.len()).collect(),
+            function,
+            set: element_set(&x.key_type(), reservation),
+            x,
+            y,
+            part: options.part,
+            idx_type: options.idx_type,
             schema: Arc::new(Schema::new(fields)),
+            columns,
         })
     }
 
@@ -106,47 +186,113 @@ impl TableDiff {
 
     /// Adds a batch to `y`.
     pub fn exclude(&mut self, y: &RecordBatch) -> Result<()> {
-        check_batch("y", std::slice::from_ref(&self.y_type), y)?;
-        self.y.extend(y.column(0))
+        self.exclude_concurrently(y)
+    }
+
+    /// As [`TableDiff::exclude`], from any number of threads at once.
+    pub fn exclude_concurrently(&self, y: &RecordBatch) -> Result<()> {
+        self.set.extend(&self.y.keys(self.function, y, &self.x)?)
     }
 
     /// The kept rows of a batch of `x` that has `rows_before` rows before it.
     pub fn filter(&self, x: &RecordBatch, rows_before: usize) -> Result<RecordBatch> {
-        check_batch("x", &self.x_types, x)?;
-        let (kept, all) = (self.y.kept(x.column(0))?, 0..x.num_rows());
+        let mut kept = self.set.absent(&self.x.keys(self.function, x, &self.y)?)?;
+        self.part.select(&mut kept);
+        let all = 0..x.num_rows();
         let columns = self.columns.iter().map(|column| match column {
-            0 => kept.filter(x.column(0)),
-            1 => positions(
-                NAME,
+            Some(column) => kept.filter(x.column(*column)),
+            None => positions(
+                self.function,
                 &kept,
                 std::slice::from_ref(&all),
                 rows_before,
                 self.idx_type,
             ),
-            further => kept.filter(x.column(further - 1)),
         });
         let options = RecordBatchOptions::new().with_row_count(Some(kept.count()));
         RecordBatch::try_new_with_options(self.schema(), columns.collect::<Result<_>>()?, &options)
     }
 }
 
-fn check_batch(argument: &str, types: &[DataType], batch: &RecordBatch) -> Result<()> {
-    if batch.num_columns() != types.len() {
-        let (expected, got) = (types.len(), batch.num_columns());
-        let fault = format!("`{argument}` must have {expected} columns, got {got}");
-        return Err(invalid(NAME, fault));
-    }
-    match types
-        .iter()
-        .zip(batch.columns())
-        .find(|(t, c)| *t != c.data_type())
-    {
-        Some((expected, got)) => Err(wrong_type(
-            NAME,
+/// The columns of `x` or `y`, and which of them are compared.
+#[derive(Debug)]
+struct Relation {
+    argument: &'static str,
+    types: Vec<DataType>,
+    key_columns: Vec<usize>,
+    key_fields: Vec<FieldRef>,
+}
+
+impl Relation {
+    /// Without `keys`, the first column is compared.
+    fn try_new(
+        function: &str,
+        argument: &'static str,
+        schema: &Schema,
+        keys: Option<&[String]>,
+    ) -> Result<Self> {
+        let mut key_columns = Vec::from_iter(keys.is_none().then_some(0));
+        for name in keys.into_iter().flatten() {
+            let column = find_column(function, "keys", argument, schema, name)?;
+            if key_columns.contains(&column) {
+                return Err(invalid(function, format!("`keys` names '{name}' twice")));
+            }
+            key_columns.push(column);
+        }
+        let nullable = |column: &usize| Arc::new(schema.field(*column).clone().with_nullable(true));
+        Ok(Self {
             argument,
-            &expected.to_string(),
-            got.data_type(),
-        )),
-        None => Ok(()),
+            types: schema
+                .fields()
+                .iter()
+                .map(|field| field.data_type().clone())
+                .collect(),
+            key_fields: key_columns.iter().map(nullable).collect(),
+            key_columns,
+        })
+    }
+
+    /// Several columns are compared as one struct.
+    fn key_type(&self) -> DataType {
+        match &self.key_fields[..] {
+            [only] => only.data_type().clone(),
+            several => DataType::Struct(several.into()),
+        }
+    }
+
+    /// The keys of `batch`, to compare with those of the `other` relation.
+    fn keys(&self, function: &str, batch: &RecordBatch, other: &Self) -> Result<ArrayRef> {
+        let (argument, expected, got) = (self.argument, self.types.len(), batch.num_columns());
+        if got != expected {
+            return Err(invalid(
+                function,
+                format!("`{argument}` must have {expected} columns, got {got}"),
+            ));
+        }
+        let mut pairs = self.types.iter().zip(batch.columns());
+        if let Some((expected, got)) = pairs.find(|(expected, got)| *expected != got.data_type()) {
+            return Err(wrong_type(
+                function,
+                argument,
+                &expected.to_string(),
+                got.data_type(),
+            ));
+        }
+        let mut keys = Vec::from_iter(
+            self.key_columns
+                .iter()
+                .map(|i| Arc::clone(batch.column(*i))),
+        );
+        for (column, field) in keys.iter().zip(&other.key_fields) {
+            check_uuids(function, column, field.data_type())?;
+        }
+        match keys.len() {
+            1 => Ok(keys.remove(0)),
+            _ => Ok(Arc::new(StructArray::try_new(
+                self.key_fields.as_slice().into(),
+                keys,
+                None,
+            )?)),
+        }
     }
 }

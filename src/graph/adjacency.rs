@@ -1,14 +1,22 @@
-//! Each node's successors, as offsets over one buffer.
+//! Each node's successors, as offsets over one buffer (compressed sparse rows).
+//!
+//! Putting each edge straight into its place would miss the cache twice an edge. So the nodes are
+//! cut into *ranges* that fit a core's cache, and the edges are grouped in two steps. First each
+//! block of edges is sorted by range. Then each range collects its edges from every block, and
+//! places them by counting. Blocks are independent of each other, and so are ranges, so both steps
+//! run on all threads.
 
-use std::cmp::Ordering;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::NONE;
-use super::codes::Codes;
+use arrow_ord::ord::DynComparator;
+
+use super::blocks::Block;
+use super::nodes::NONE;
 use super::sort::sort_by;
 use crate::error::Result;
-use crate::monitor::{CHECK_EVERY, Lease};
+use crate::monitor::Reservation;
+use crate::parallel::for_each_with;
 use crate::simd::{prefetch, with_isa};
 
 /// Successors that are handled as one fixed-width block, with no branch on their number.
@@ -17,117 +25,92 @@ pub(super) const FEW: usize = 16;
 /// Steps ahead that a loop over random nodes prefetches.
 const LOOKAHEAD: usize = 48;
 
-/// A repeated edge is stored again, which no traversal minds.
+/// With more ranges, a block would hold too few edges of each to read them quickly.
+const MOST_RANGES: usize = 256;
+
+/// A range has at least 2^13 nodes, whose offsets fill the nearest cache.
+const LEAST_RANGE_BITS: u32 = 13;
+
+/// The order of each node's successors.
+#[derive(Clone, Copy)]
+pub(super) enum Successors<'a> {
+    /// Any order, which may depend on that of the input.
+    Unordered,
+    /// By node, and then by the edge's value.
+    Ascending,
+    /// By the sort keys whose rows are the edges' values, and then by node.
+    ByKey(&'a DynComparator),
+}
+
+/// A repeated edge is stored again.
 #[derive(Debug)]
 pub(super) struct Adjacency {
     offsets: Vec<u32>,
     /// Followed by [`FEW`] spare items, so that a block can be read at any offset.
     targets: Vec<u32>,
-    _lease: Lease,
+    /// Each edge's value, in step with the targets. Empty if edges have none.
+    values: Vec<u64>,
+    _reservation: Reservation,
 }
 
+/// Where each range's edges start in a block that is sorted by range, and where the last ends.
+type Starts = [u32; MOST_RANGES + 1];
+
 impl Adjacency {
-    /// Successors in the order of their edges.
-    pub(super) fn unsorted(
+    /// From `blocks` of edges between `nodes` nodes.
+    pub(super) fn new(
         nodes: usize,
-        mut from: Codes,
-        to: &Codes,
-        lease: &Lease,
+        mut blocks: Vec<Block>,
+        successors: Successors,
+        reservation: &Reservation,
     ) -> Result<Self> {
-        let mut graph = Self::with_slots(nodes, &mut from, lease)?;
-        for (slots, to) in from.blocks.iter().zip(&to.blocks) {
-            lease.check()?;
-            graph.fill(slots, to.iter().copied());
-        }
-        Ok(graph)
-    }
-
-    /// Successors in ascending order.
-    pub(super) fn ascending(nodes: usize, from: Codes, to: &Codes, lease: &Lease) -> Result<Self> {
-        let mut graph = Self::unsorted(nodes, from, to, lease)?;
-        with_isa!(_ => graph.sort_successors(lease))?;
-        Ok(graph)
-    }
-
-    /// Successors in the order that `compare` gives their edges, then ascending.
-    pub(super) fn ordered(
-        nodes: usize,
-        mut from: Codes,
-        to: &Codes,
-        compare: &dyn Fn(usize, usize) -> Ordering,
-        lease: &Lease,
-    ) -> Result<Self> {
-        let mut graph = Self::with_slots(nodes, &mut from, lease)?;
-        for (block, slots) in from.blocks.iter().enumerate() {
-            lease.check()?;
-            graph.fill(slots, (block * CHECK_EVERY) as u32..NONE);
-        }
-        let target =
-            |edge: u32| to.blocks[edge as usize / CHECK_EVERY][edge as usize % CHECK_EVERY];
-        for node in 0..nodes as u32 {
-            lease.check()?;
-            let span = graph.span(node);
-            let edges = &mut graph.targets[span];
-            sort_by(edges, lease, |a, b| {
-                compare(*a as usize, *b as usize).then_with(|| target(*a).cmp(&target(*b)))
-            })?;
-            edges.iter_mut().for_each(|edge| *edge = target(*edge));
-        }
-        Ok(graph)
-    }
-
-    /// Sets the offsets, and replaces each code in `from` by its edge's slot among the targets.
-    fn with_slots(nodes: usize, from: &mut Codes, lease: &Lease) -> Result<Self> {
-        let lease = lease.another(4 * (nodes + 2 + from.len() + FEW))?;
-        // A node's count starts two places up, and its cursor ends as the next node's offset.
-        let mut offsets = vec![0_u32; nodes + 2];
-        from.for_each(|codes| {
-            count_each(&mut offsets[2..], codes);
+        let bits = nodes.div_ceil(MOST_RANGES).next_power_of_two().ilog2();
+        let bits = bits.max(LEAST_RANGE_BITS);
+        let mut starts = vec![[0; MOST_RANGES + 1]; blocks.len()];
+        let (tasks, scratch) = (
+            blocks.iter_mut().zip(&mut starts),
+            || Ok(Default::default()),
+        );
+        for_each_with(reservation, tasks, scratch, |scratch, (block, starts)| {
+            sort_by_range(block, bits, starts, scratch);
             Ok(())
         })?;
-        let mut total = 0;
-        for offset in &mut offsets {
-            total += *offset;
-            *offset = total;
-        }
-        from.for_each(|codes| {
-            let cursors = &mut offsets[1..];
-            for i in 0..codes.len() {
-                prefetch(cursors.as_ptr(), ahead(codes, i));
-                let cursor = &mut cursors[codes[i] as usize];
-                codes[i] = *cursor;
-                *cursor += 1;
+
+        let edges: usize = blocks.iter().map(|block| block.edges().len()).sum();
+        let values: usize = blocks.iter().map(|block| block.values.len()).sum();
+        let mut graph = Self {
+            _reservation: reservation.sibling(4 * (nodes + 1 + edges + FEW) + 8 * values)?,
+            offsets: vec![0; nodes + 1],
+            targets: vec![0; edges + FEW],
+            values: vec![0; values],
+        };
+        graph.offsets[nodes] = edges as u32;
+        let (mut targets, mut values) = (&mut graph.targets[..], &mut graph.values[..]);
+        let mut first_edge = 0;
+        let ranges = graph.offsets[..nodes].chunks_mut(1 << bits).enumerate();
+        let ranges = ranges.map(|(index, offsets)| {
+            let len = starts
+                .iter()
+                .map(|at| at[index + 1] - at[index])
+                .sum::<u32>() as usize;
+            first_edge += len;
+            NodeRange {
+                index,
+                first_node: (index << bits) as u32,
+                first_edge: (first_edge - len) as u32,
+                offsets,
+                targets: targets.split_off_mut(..len).unwrap_or_default(),
+                values: values.split_off_mut(..len).unwrap_or_default(),
             }
+        });
+        let scratch = || Ok((Vec::new(), reservation.new_empty()));
+        for_each_with(reservation, ranges, scratch, |scratch, mut range| {
+            range.collect(&blocks, &starts, reservation)?;
+            range.order(successors, scratch)?;
+            (range.offsets.iter_mut()).for_each(|offset| *offset += range.first_edge);
             Ok(())
         })?;
-        offsets.pop();
-        Ok(Self {
-            offsets,
-            targets: vec![0; from.len() + FEW],
-            _lease: lease,
-        })
-    }
-
-    fn fill(&mut self, slots: &[u32], values: impl Iterator<Item = u32>) {
-        for (i, (slot, value)) in slots.iter().zip(values).enumerate() {
-            prefetch(self.targets.as_ptr(), ahead(slots, i));
-            self.targets[*slot as usize] = value;
-        }
-    }
-
-    #[inline(always)]
-    fn sort_successors(&mut self, lease: &Lease) -> Result<()> {
-        for node in 0..self.node_count() {
-            let span = self.span(node as u32);
-            if span.len() > 8 {
-                lease.check()?;
-                sort_by(&mut self.targets[span], lease, u32::cmp)?;
-            } else if let Some(block) = self.targets[span.start..].first_chunk_mut() {
-                lease.check_at(node)?;
-                sort_few(block, span.len());
-            }
-        }
-        Ok(())
+        Ok(graph)
     }
 
     pub(super) fn node_count(&self) -> usize {
@@ -139,6 +122,11 @@ impl Adjacency {
         &self.targets[..self.targets.len() - FEW]
     }
 
+    /// The values of all edges.
+    pub(super) fn all_values(&self) -> &[u64] {
+        &self.values
+    }
+
     /// Where `node`'s successors lie in [`Adjacency::targets`].
     #[inline(always)]
     pub(super) fn span(&self, node: u32) -> Range<usize> {
@@ -148,6 +136,12 @@ impl Adjacency {
     #[inline(always)]
     pub(super) fn successors(&self, node: u32) -> &[u32] {
         &self.targets[self.span(node)]
+    }
+
+    /// The values of the edges to [`Adjacency::successors`].
+    #[inline(always)]
+    pub(super) fn values(&self, node: u32) -> &[u64] {
+        &self.values[self.span(node)]
     }
 
     /// [`FEW`] targets from `start` on, whoever's they are.
@@ -166,6 +160,186 @@ impl Adjacency {
         let start = self.offsets[node as usize] as usize;
         prefetch(self.targets.as_ptr(), start);
         prefetch(self.targets.as_ptr(), start + FEW - 1);
+    }
+
+    /// For a loop that is now at `queue[i]`, and will read the successors and values of the rest.
+    /// Offsets go first, since only they tell where the successors lie.
+    #[inline(always)]
+    pub(super) fn prefetch_ahead(&self, queue: &[u32], i: usize) {
+        if let Some(node) = queue.get(i + LOOKAHEAD / 2) {
+            self.prefetch_span(*node);
+        }
+        if let Some(node) = queue.get(i + LOOKAHEAD / 4) {
+            self.prefetch_edges(*node);
+        }
+    }
+
+    /// Starts loading `node`'s successors, and their edges' values.
+    #[inline(always)]
+    pub(super) fn prefetch_edges(&self, node: u32) {
+        let span = self.span(node);
+        for edge in [span.start, span.end] {
+            prefetch(self.targets.as_ptr(), edge);
+            if !self.values.is_empty() {
+                prefetch(self.values.as_ptr(), edge);
+            }
+        }
+    }
+
+    /// Passes the successors of `nodes` to `visit`, many nodes' at a time and in order. `scratch` is
+    /// for this function's own use.
+    ///
+    /// A loop over each node's few successors would mispredict its end, and could not prefetch. So
+    /// short lists are first copied into one run, at a fixed width.
+    #[inline(always)]
+    pub(super) fn flat_successors(
+        &self,
+        nodes: &[u32],
+        scratch: &mut [u32; RUN * FEW],
+        mut visit: impl FnMut(&[u32]),
+    ) {
+        for run in nodes.chunks(RUN) {
+            run.iter().for_each(|node| self.prefetch_span(*node));
+            let mut gathered = 0;
+            for (i, node) in run.iter().enumerate() {
+                self.prefetch_successors(run[(i + 24).min(run.len() - 1)]);
+                let span = self.span(*node);
+                if span.len() > FEW {
+                    visit(&scratch[..std::mem::take(&mut gathered)]);
+                    visit(&self.targets[span]);
+                } else {
+                    scratch[gathered..gathered + FEW].copy_from_slice(self.block(span.start));
+                    gathered += span.len();
+                }
+            }
+            visit(&scratch[..gathered]);
+        }
+    }
+}
+
+/// Nodes whose successors [`Adjacency::flat_successors`] gathers into one run.
+pub(super) const RUN: usize = 512;
+
+/// A counting sort of a block's edges by the range of their first node.
+fn sort_by_range(
+    block: &mut Block,
+    bits: u32,
+    starts: &mut Starts,
+    (edges, values): &mut (Vec<[u32; 2]>, Vec<u64>),
+) {
+    let range = |edge: &[u32; 2]| (edge[0] >> bits) as usize % MOST_RANGES;
+    (block.edges().iter()).for_each(|edge| starts[range(edge) + 1] += 1);
+    (0..MOST_RANGES).for_each(|index| starts[index + 1] += starts[index]);
+    edges.resize(block.edges().len(), [0; 2]);
+    values.resize(block.values.len(), 0);
+    let mut next = *starts;
+    for (row, edge) in block.edges().iter().enumerate() {
+        let at = next[range(edge)] as usize;
+        next[range(edge)] += 1;
+        edges[at] = *edge;
+        if let Some(value) = block.values.get(row) {
+            values[at] = *value;
+        }
+    }
+    block.nodes.copy_from_slice(edges.as_flattened());
+    block.values.copy_from_slice(values);
+}
+
+/// One range's part of an adjacency that is being built. Its offsets count from its first edge.
+struct NodeRange<'a> {
+    index: usize,
+    first_node: u32,
+    first_edge: u32,
+    offsets: &'a mut [u32],
+    targets: &'a mut [u32],
+    values: &'a mut [u64],
+}
+
+impl NodeRange<'_> {
+    fn collect(
+        &mut self,
+        blocks: &[Block],
+        starts: &[Starts],
+        reservation: &Reservation,
+    ) -> Result<()> {
+        let (index, first_node) = (self.index, self.first_node);
+        let rows = |block: usize| starts[block][index] as usize..starts[block][index + 1] as usize;
+        let (offsets, targets, values) =
+            (&mut *self.offsets, &mut *self.targets, &mut *self.values);
+        for (i, block) in blocks.iter().enumerate() {
+            reservation.check_at(i << 10)?;
+            // Each block's share is too short for the hardware to see that it is read in order.
+            if let Some(later) = blocks.get(i + 2) {
+                let lines = rows(i + 2).step_by(8).take(32);
+                lines.for_each(|row| prefetch(later.edges().as_ptr(), row));
+            }
+            for [from, _] in &block.edges()[rows(i)] {
+                offsets[(from - first_node) as usize] += 1;
+            }
+        }
+        // Each offset starts at its node's end, and counts down to its start as edges are placed.
+        let mut end = 0;
+        for offset in offsets.iter_mut() {
+            end += *offset;
+            *offset = end;
+        }
+        for (i, block) in blocks.iter().enumerate() {
+            reservation.check_at(i << 10)?;
+            for (row, [from, to]) in rows(i).zip(&block.edges()[rows(i)]) {
+                let offset = &mut offsets[(from - first_node) as usize];
+                *offset -= 1;
+                targets[*offset as usize] = *to;
+                if let Some(value) = block.values.get(row) {
+                    values[*offset as usize] = *value;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn order(
+        &mut self,
+        successors: Successors,
+        (pairs, reservation): &mut (Vec<(u32, u64)>, Reservation),
+    ) -> Result<()> {
+        if matches!(successors, Successors::Unordered) {
+            return Ok(());
+        }
+        let ends = self.offsets[1..]
+            .iter()
+            .copied()
+            .chain([self.targets.len() as u32]);
+        let spans =
+            (self.offsets.iter().zip(ends)).map(|(start, end)| *start as usize..end as usize);
+        if self.values.is_empty() {
+            return with_isa!(_ => {
+                for span in spans {
+                    match self.targets[span.start..].first_chunk_mut() {
+                        Some(block) if span.len() <= 8 => sort_few(block, span.len()),
+                        _ => sort_by(&mut self.targets[span], reservation, u32::cmp)?,
+                    }
+                }
+                Ok(())
+            });
+        }
+        for span in spans.filter(|span| span.len() > 1) {
+            pairs.clear();
+            reservation.reserve(pairs, span.len())?;
+            pairs.extend(
+                span.clone()
+                    .map(|edge| (self.targets[edge], self.values[edge])),
+            );
+            sort_by(pairs, reservation, |a, b| match successors {
+                Successors::ByKey(compare) => {
+                    compare(a.1 as usize, b.1 as usize).then(a.0.cmp(&b.0))
+                }
+                _ => a.cmp(b),
+            })?;
+            for (edge, pair) in span.zip(pairs.iter()) {
+                (self.targets[edge], self.values[edge]) = *pair;
+            }
+        }
+        Ok(())
     }
 }
 

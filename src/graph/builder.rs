@@ -1,167 +1,253 @@
 //! Collecting a graph from batches of edges.
 
 use std::fmt::{self, Debug, Formatter};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use arrow_array::{Array, ArrayRef, BooleanArray};
 use arrow_buffer::BooleanBuffer;
-use arrow_ord::ord::make_comparator;
-use arrow_schema::{DataType, SortOptions};
-use arrow_select::concat::concat;
+use arrow_schema::{DataType, Field};
 use arrow_select::filter::filter;
 
-use super::adjacency::Adjacency;
-use super::node_type::{check_nodes, common_type};
-use super::numbering::{Column, Numbering, check_count};
-use super::{Graph, NAME};
+use super::adjacency::Successors;
+use super::blocks::{Block, Blocks};
+use super::codes::Coder;
+use super::digraph::Graph;
+use super::edge_list::{Direction, EdgeList, SortKeys};
+use super::node_keys::{NodeKeys, show};
+use super::node_type::common_type;
+use super::nodes::{Nodes, check_count};
+use super::ranks::rank;
+use super::weights::Weights;
+use crate::equality::check_uuids;
 use crate::error::{Result, failed};
-use crate::layout::{StringRows, Strings, decode, row_count, rows_of, with_strings};
-use crate::monitor::Lease;
+use crate::layout::row_count;
+use crate::monitor::Reservation;
+use crate::parallel::lock;
 
-/// Rows numbered at once: few enough to stay in cache, and to size the hash set closely.
+/// What errors call a graph that no SQL function asked for.
+const NAME: &str = "graph";
+
+/// Rows coded at once: few enough to stay in cache, and to size the hash set closely.
 const CHUNK: usize = 8192;
 
 /// Builds a [`Graph`] from any number of batches, and holds none of them.
+///
+/// A batch of the wrong type or length is refused whole. After any other error a part of the batch
+/// may be in the graph, so [`GraphBuilder::finish`] fails too.
 pub struct GraphBuilder {
-    function: &'static str,
-    numbering: Numbering,
-    /// For each edge, what orders it among its node's successors. Empty if only the nodes do.
-    order: Vec<ArrayRef>,
-    order_bytes: usize,
-    lease: Lease,
+    keys: NodeKeys,
+    coder: Coder,
+    edges: Blocks,
+    /// Nodes that a row with one NULL end declares.
+    lone: Blocks,
+    /// Nodes from a second relation, such as the sources, whose ids the algorithm will want.
+    listed: Blocks,
+    sort_keys: Mutex<SortKeys>,
+    incomplete: AtomicBool,
+    reservation: Reservation,
+}
+
+/// A further column of a batch of edges.
+#[derive(Clone, Copy)]
+pub(super) enum EdgeValues<'a> {
+    None,
+    SortKeys(&'a ArrayRef),
+    Weights(&'a ArrayRef, Weights),
+}
+
+impl Graph {
+    /// The graph with an edge from each value of `from` to the one beside it in `to`.
+    ///
+    /// A row with one NULL end declares the other as a node. [`GraphBuilder`] takes many batches.
+    pub fn try_new(from: &dyn Array, to: &dyn Array) -> Result<Self> {
+        let mut builder = GraphBuilder::try_new(from.data_type(), to.data_type())?;
+        builder.add_edges(from, to)?;
+        builder.finish()
+    }
 }
 
 impl GraphBuilder {
     /// A builder for edges whose two ends have these types.
     pub fn try_new(from: &DataType, to: &DataType) -> Result<Self> {
-        Self::of_type(NAME, common_type(NAME, from, to)?, Lease::default())
+        let field = |name, data_type: &DataType| Field::new(name, data_type.clone(), true);
+        let keys = NodeKeys {
+            function: NAME,
+            node_type: common_type(NAME, &field("from", from), &field("to", to))?,
+        };
+        Ok(Self::new(keys, &Reservation::default()))
     }
 
-    pub(super) fn of_type(
-        function: &'static str,
-        node_type: DataType,
-        lease: Lease,
-    ) -> Result<Self> {
-        Ok(Self {
-            function,
-            numbering: Numbering::new(function, node_type, &lease)?,
-            order: Vec::new(),
-            order_bytes: 0,
-            lease,
-        })
+    pub(super) fn new(keys: NodeKeys, reservation: &Reservation) -> Self {
+        Self {
+            coder: Coder::new(keys.function, keys.key_type(), reservation),
+            keys,
+            edges: Blocks::new(reservation),
+            lone: Blocks::new(reservation),
+            listed: Blocks::new(reservation),
+            sort_keys: Mutex::new(SortKeys::new(reservation)),
+            incomplete: AtomicBool::new(false),
+            reservation: reservation.new_empty(),
+        }
     }
 
     /// Adds an edge for each row. A row with one NULL end declares the other as a node.
     pub fn add_edges(&mut self, from: &dyn Array, to: &dyn Array) -> Result<()> {
-        self.add_ordered_edges(from, to, None)
+        self.add_edges_with(from, to, EdgeValues::None)
     }
 
     /// Adds nodes that need not be in any edge. NULLs are skipped.
     pub fn add_nodes(&mut self, nodes: &dyn Array) -> Result<()> {
-        self.check("sources", nodes)?;
-        for start in (0..nodes.len()).step_by(CHUNK) {
-            let nodes = nodes.slice(start, CHUNK.min(nodes.len() - start));
-            self.add_where(Column::Lone, &nodes, &valid(&nodes))?;
-        }
-        Ok(())
-    }
-
-    /// `order` is given with every batch or with none.
-    pub(super) fn add_ordered_edges(
-        &mut self,
-        from: &dyn Array,
-        to: &dyn Array,
-        order: Option<&ArrayRef>,
-    ) -> Result<()> {
-        let rows = row_count(self.function, &[&from, &to])?;
-        self.check("edges", from)?;
-        self.check("edges", to)?;
-        let incomplete = from.logical_null_count().max(to.logical_null_count());
-        check_count(
-            self.function,
-            "edges",
-            self.numbering.edge_count() + rows - incomplete,
-        )?;
-        for start in (0..rows).step_by(CHUNK) {
-            let len = CHUNK.min(rows - start);
-            let (from, to) = (from.slice(start, len), to.slice(start, len));
-            let (has_from, has_to) = (valid(&from), valid(&to));
-            let complete = &has_from & &has_to;
-            self.add_where(Column::From, &from, &complete)?;
-            self.add_where(Column::To, &to, &complete)?;
-            if incomplete > 0 {
-                self.add_where(Column::Lone, &from, &(&has_from ^ &complete))?;
-                self.add_where(Column::Lone, &to, &(&has_to ^ &complete))?;
-            }
-            if let Some(order) = order {
-                let order = filter(&order.slice(start, len), &BooleanArray::new(complete, None))?;
-                let order = decode(&order)?;
-                let bytes = held_bytes(&order)?;
-                self.lease.grow(bytes)?;
-                self.order_bytes += bytes;
-                self.order.push(order);
-            }
-        }
-        Ok(())
+        self.add_listed("sources", nodes, None)
     }
 
     /// The graph.
     pub fn finish(self) -> Result<Graph> {
-        self.build(true)
+        let (edges, _) = self.into_edge_list()?;
+        edges.into_graph(Direction::Forward, Successors::Ascending)
     }
 
-    /// Only a depth-first walk needs each node's successors `in_order`.
-    pub(super) fn build(mut self, in_order: bool) -> Result<Graph> {
-        let (nodes, from, to) = self.numbering.finish()?;
-        let edges = if !in_order {
-            Adjacency::unsorted(nodes.len(), from, &to, &self.lease)?
-        } else if self.order.is_empty() {
-            Adjacency::ascending(nodes.len(), from, &to, &self.lease)?
-        } else {
-            self.lease.grow(self.order_bytes)?;
-            let order = concat(&self.order.iter().map(AsRef::as_ref).collect::<Vec<_>>())?;
-            drop(self.order);
-            let compare = make_comparator(&order, &order, SortOptions::default().nulls_last())?;
-            Adjacency::ordered(nodes.len(), from, &to, &compare, &self.lease)?
-        };
-        self.lease.resize(0)?;
-        Ok(Graph {
-            function: self.function,
-            nodes,
-            edges,
-            lease: self.lease,
+    /// `values` is of the same kind with every batch.
+    pub(super) fn add_edges_with(
+        &self,
+        from: &dyn Array,
+        to: &dyn Array,
+        values: EdgeValues,
+    ) -> Result<()> {
+        let function = self.keys.function;
+        let rows = row_count(function, &[&from, &to])?;
+        self.keys.check("edges", from.data_type())?;
+        self.keys.check("edges", to.data_type())?;
+        check_uuids(function, from, to.data_type())?;
+        check_uuids(function, to, from.data_type())?;
+        let no_edge = from.logical_null_count().max(to.logical_null_count());
+        check_count(function, "edges", self.edges.codes() / 2 + rows - no_edge)?;
+        self.in_chunks(rows, |start, len| {
+            let ends = [from.slice(start, len), to.slice(start, len)];
+            let from = self.keys.encode("edges", &ends[0])?;
+            let to = self.keys.encode("edges", &ends[1])?;
+            let (has_from, has_to) = (valid(&from), valid(&to));
+            let is_edge = &has_from & &has_to;
+            let values = match values {
+                EdgeValues::None => Vec::new(),
+                EdgeValues::SortKeys(column) => {
+                    lock(&self.sort_keys).push(&only(&column.slice(start, len), &is_edge)?)?
+                }
+                EdgeValues::Weights(column, weights) => {
+                    self.read(weights, &column.slice(start, len), &is_edge, |row| {
+                        format!(
+                            "the edge {} -> {}",
+                            show(&ends[0], row),
+                            show(&ends[1], row)
+                        )
+                    })?
+                }
+            };
+            self.append(&self.edges, [&from, &to], &is_edge, &values)?;
+            self.append(&self.lone, [&from], &(&has_from ^ &is_edge), &[])?;
+            self.append(&self.lone, [&to], &(&has_to ^ &is_edge), &[])
         })
     }
 
-    fn check(&self, argument: &str, nodes: &dyn Array) -> Result<()> {
-        let node_type = self.numbering.node_type();
-        check_nodes(self.function, argument, nodes.data_type(), node_type)?;
-        if let DataType::FixedSizeBinary(size) = node_type
-            && nodes.data_type() != node_type
-        {
-            let (strings, nulls) = Strings::new(nodes, nodes.len())?;
-            let mut rows = rows_of(nodes.len(), nulls.as_ref());
-            if with_strings!(&strings, strings => rows.any(|row| strings.size(row) != *size as usize))
-            {
-                let fault =
-                    format!("a value in `{argument}` does not fit the nodes' type {node_type}");
-                return Err(failed(self.function, fault));
-            }
-        }
-        Ok(())
+    /// Adds the `nodes` of a second relation, each with its number if they have any.
+    pub(super) fn add_listed(
+        &self,
+        argument: &str,
+        nodes: &dyn Array,
+        values: Option<(&ArrayRef, Weights)>,
+    ) -> Result<()> {
+        self.keys.check(argument, nodes.data_type())?;
+        self.in_chunks(nodes.len(), |start, len| {
+            let nodes = nodes.slice(start, len);
+            let keys = self.keys.encode(argument, &nodes)?;
+            let is_node = valid(&keys);
+            let values = values.map(|(column, weights)| {
+                let name = |row| format!("the node {}", show(&nodes, row));
+                self.read(weights, &column.slice(start, len), &is_node, name)
+            });
+            let values = values.transpose()?.unwrap_or_default();
+            self.append(&self.listed, [&keys], &is_node, &values)
+        })
     }
 
-    fn add_where(&mut self, column: Column, nodes: &dyn Array, rows: &BooleanBuffer) -> Result<()> {
-        self.lease.check()?;
-        self.numbering.add(
-            column,
-            &filter(nodes, &BooleanArray::new(rows.clone(), None))?,
-        )
+    /// The rows that are held, of edges and of lone nodes.
+    pub(super) fn rows(&self) -> usize {
+        self.edges.codes() / 2 + self.lone.codes()
+    }
+
+    /// The edges, and the nodes of the second relation, all by their ids.
+    pub(super) fn into_edge_list(self) -> Result<(EdgeList, Vec<Block>)> {
+        let function = self.keys.function;
+        if self.incomplete.into_inner() {
+            let fault = "the graph is incomplete, because adding a batch to it failed";
+            return Err(failed(function, fault));
+        }
+        check_count(function, "edges", self.edges.codes() / 2)?;
+        let mut lists = [self.edges, self.lone, self.listed].map(Blocks::finish);
+        let (mut all, mut held) = (Vec::from_iter(lists.iter_mut().flatten()), self.reservation);
+        let sorted = rank(self.coder, &mut all, &mut held)?;
+        let ([blocks, _, listed], reservation) = (lists, held.new_empty());
+        let empty = SortKeys::new(&reservation);
+        let edges = EdgeList {
+            function,
+            nodes: Arc::new(Nodes::new(sorted, self.keys, held)),
+            blocks,
+            sort_keys: std::mem::replace(&mut lock(&self.sort_keys), empty),
+            reservation,
+        };
+        Ok((edges, listed))
+    }
+
+    /// Calls `add` with the start and length of each chunk of `rows`.
+    fn in_chunks(&self, rows: usize, add: impl Fn(usize, usize) -> Result<()>) -> Result<()> {
+        let outcome = (0..rows).step_by(CHUNK).try_for_each(|start| {
+            self.reservation.check()?;
+            add(start, CHUNK.min(rows - start))
+        });
+        outcome.inspect_err(|_| self.mark_incomplete())
+    }
+
+    /// Makes [`GraphBuilder::finish`] fail, since some edges are missing.
+    pub(super) fn mark_incomplete(&self) {
+        self.incomplete.store(true, Ordering::Relaxed);
+    }
+
+    /// The numbers in the given `rows` of `column`. An error says whose is bad by its row's `name`.
+    fn read(
+        &self,
+        weights: Weights,
+        column: &ArrayRef,
+        rows: &BooleanBuffer,
+        name: impl Fn(usize) -> String,
+    ) -> Result<Vec<u64>> {
+        weights.read(&only(column, rows)?)?.map_err(|(nth, fault)| {
+            let row = rows.set_indices().nth(nth).unwrap_or_default();
+            failed(self.keys.function, format!("{} {fault}", name(row)))
+        })
+    }
+
+    fn append<const N: usize>(
+        &self,
+        blocks: &Blocks,
+        keys: [&ArrayRef; N],
+        rows: &BooleanBuffer,
+        values: &[u64],
+    ) -> Result<()> {
+        if rows.count_set_bits() == 0 {
+            return Ok(());
+        }
+        let keys = keys.iter().map(|keys| only(keys, rows));
+        let keys = keys.collect::<Result<Vec<_>>>()?;
+        let (codes, hashed) = self
+            .coder
+            .code::<N>(std::array::from_fn(|side| &keys[side]))?;
+        blocks.append(&codes, values, hashed)
     }
 }
 
 impl Debug for GraphBuilder {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let (edges, node_type) = (self.numbering.edge_count(), self.numbering.node_type());
+        let (edges, node_type) = (self.edges.codes() / 2, &self.keys.node_type);
         write!(f, "GraphBuilder({edges} edges of {node_type})")
     }
 }
@@ -173,11 +259,6 @@ fn valid(array: &dyn Array) -> BooleanBuffer {
     }
 }
 
-/// The bytes that `array`'s own rows take, not those of a larger array that it was sliced from.
-pub(super) fn held_bytes(array: &dyn Array) -> Result<usize> {
-    if matches!(array.data_type(), DataType::Utf8View | DataType::BinaryView) {
-        let views = Strings::new(array, array.len())?.0.into_views()?;
-        return Ok(16 * array.len() + views.total_size(0..array.len()));
-    }
-    array.to_data().get_slice_memory_size()
+fn only(array: &ArrayRef, rows: &BooleanBuffer) -> Result<ArrayRef> {
+    filter(array, &BooleanArray::new(rows.clone(), None))
 }

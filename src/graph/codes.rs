@@ -1,57 +1,148 @@
-//! A long column of node codes.
+//! Giving each node a provisional `u32` as it arrives: its *code*.
+//!
+//! A node's id is its rank among all nodes, which is known only at the end. Until then edges are
+//! held as codes, so that memory does not depend on the nodes' type. Integers that lie within 2^32
+//! of each other, as most ids do, are coded as offsets from a base, with no hashing. Every other
+//! node gets the number that a hash set gives it.
 
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use arrow_array::ArrayRef;
+use arrow_buffer::ScalarBuffer;
+use arrow_schema::DataType;
+
+use super::blocks::Block;
+use super::nodes::check_count;
+use crate::equality::value_bytes;
 use crate::error::Result;
-use crate::monitor::{CHECK_EVERY, Lease};
+use crate::hash::{KeySet, Keys};
+use crate::layout::Strings;
+use crate::monitor::Reservation;
+use crate::simd::{Key, with_isa};
 
-/// Kept in blocks, so that growing never copies and a pass can stop between blocks. Two columns of
-/// one length have the same blocks.
-pub(super) struct Codes {
-    pub(super) blocks: Vec<Vec<u32>>,
-    len: usize,
-    lease: Lease,
+pub(super) struct Coder {
+    function: &'static str,
+    pub(super) key_type: DataType,
+    /// The bits of the integer whose offset is 0.
+    base: OnceLock<u64>,
+    /// Set once an integer was too far from the base for an offset.
+    far_apart: AtomicBool,
+    pub(super) integers: KeySet<u64>,
+    /// Strings, or integers of 16 bytes.
+    pub(super) wide: KeySet<u128>,
 }
 
-impl Codes {
-    pub(super) fn new(lease: &Lease) -> Result<Self> {
-        Ok(Self {
-            blocks: Vec::new(),
-            len: 0,
-            lease: lease.another(0)?,
-        })
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.len
-    }
-
-    pub(super) fn extend(&mut self, mut codes: &[u32]) -> Result<()> {
-        while !codes.is_empty() {
-            let (index, used) = (self.len / CHECK_EVERY, self.len % CHECK_EVERY);
-            if used == 0 {
-                self.blocks.push(Vec::new());
-            }
-            let (fitting, rest) = codes.split_at(codes.len().min(CHECK_EVERY - used));
-            // The first block grows as it fills, so that a small graph stays small.
-            let room = match index {
-                0 => (used + fitting.len()).next_power_of_two(),
-                _ => CHECK_EVERY,
-            };
-            self.lease.reserve(&mut self.blocks[index], room - used)?;
-            self.blocks[index].extend_from_slice(fitting);
-            self.len += fitting.len();
-            codes = rest;
+impl Coder {
+    pub(super) fn new(
+        function: &'static str,
+        key_type: DataType,
+        reservation: &Reservation,
+    ) -> Self {
+        Self {
+            function,
+            key_type,
+            base: OnceLock::new(),
+            far_apart: AtomicBool::new(false),
+            integers: KeySet::numbered(reservation),
+            wide: KeySet::numbered(reservation),
         }
+    }
+
+    pub(super) fn base(&self) -> u64 {
+        self.base.get().copied().unwrap_or(0)
+    }
+
+    /// Flipping this bit makes an integer's bits order as its value does.
+    pub(super) fn sign_bit(&self) -> u64 {
+        u64::from(self.key_type == DataType::Int64) << 63
+    }
+
+    /// The codes of `columns` of keys, row by row, and whether they are hashed. The columns are not
+    /// empty, and have no NULL.
+    pub(super) fn code<const N: usize>(&self, columns: [&ArrayRef; N]) -> Result<(Vec<u32>, bool)> {
+        let mut codes = vec![[0; N]; columns[0].len()];
+        if self.key_type.is_integer() {
+            let bits = columns.map(|column| ScalarBuffer::<u64>::from(value_bytes(column)));
+            if self.code_as_offsets(bits.each_ref().map(|bits| &bits[..]), &mut codes) {
+                return Ok((codes.into_flattened(), false));
+            }
+        }
+        for (side, column) in columns.into_iter().enumerate() {
+            let set = |row: usize, code| codes[row][side] = code;
+            match self.key_type {
+                DataType::LargeBinary => {
+                    let keys = Keys::of_strings(Strings::new(column, column.len())?.0)?;
+                    self.intern(&self.wide, &keys, set)?;
+                }
+                DataType::Decimal128(..) => {
+                    self.intern(&self.wide, &Keys::exact(value_bytes(column)), set)?;
+                }
+                _ => self.intern(&self.integers, &Keys::exact(value_bytes(column)), set)?,
+            }
+        }
+        Ok((codes.into_flattened(), true))
+    }
+
+    /// Tells whether every integer had an offset.
+    fn code_as_offsets<const N: usize>(&self, bits: [&[u64]; N], codes: &mut [[u32; N]]) -> bool {
+        if self.far_apart.load(Ordering::Relaxed) {
+            return false;
+        }
+        let sign = self.sign_bit();
+        // The first integer to arrive goes in the middle of the range.
+        let lowest = || {
+            (bits[0][0] ^ sign)
+                .saturating_sub(1 << 31)
+                .min(u64::MAX << 32)
+                ^ sign
+        };
+        let (base, bits) = (
+            *self.base.get_or_init(lowest),
+            bits.map(|b| &b[..codes.len()]),
+        );
+        let all_offsets = with_isa!(_ => {
+            let mut all_offsets = 0;
+            for (row, codes) in codes.iter_mut().enumerate() {
+                for side in 0..N {
+                    let offset = bits[side][row].wrapping_sub(base);
+                    codes[side] = offset as u32;
+                    all_offsets |= offset;
+                }
+            }
+            all_offsets
+        });
+        let fit = all_offsets <= u64::from(u32::MAX);
+        if !fit {
+            self.far_apart.store(true, Ordering::Relaxed);
+        }
+        fit
+    }
+
+    /// Recodes a block of offsets by hashing, for integers that turn out to be sparse.
+    pub(super) fn hash_offsets(&self, block: &mut Block) -> Result<()> {
+        let base = self.base();
+        // The set makes room for all keys that it is given, so it gets a few at a time.
+        for codes in block.nodes.chunks_mut(8192) {
+            let bits = codes.iter().map(|code| base.wrapping_add(u64::from(*code)));
+            let keys = Keys::exact(Vec::from_iter(bits));
+            self.intern(&self.integers, &keys, |row, code| codes[row] = code)?;
+        }
+        block.hashed = true;
         Ok(())
     }
 
-    /// Runs `visit` on each block, unless cancelled.
-    pub(super) fn for_each(
-        &mut self,
-        mut visit: impl FnMut(&mut [u32]) -> Result<()>,
+    fn intern<K: Key>(
+        &self,
+        set: &KeySet<K>,
+        keys: &Keys<K>,
+        mut codes: impl FnMut(usize, u32),
     ) -> Result<()> {
-        self.blocks.iter_mut().try_for_each(|block| {
-            self.lease.check()?;
-            visit(block)
-        })
+        let mut greatest = 0;
+        set.insert(keys, |row, number| {
+            greatest = greatest.max(number);
+            codes(row, number as u32);
+        })?;
+        check_count(self.function, "nodes", greatest + 1)
     }
 }

@@ -1,121 +1,145 @@
-//! Strongly connected components, by Tarjan's algorithm with an explicit stack.
+//! `graph_components`: which nodes belong together.
+//!
+//! Weak components come from union-find. Each node points at a smaller node of its component, or at
+//! itself if it knows of none. An edge joins two trees by pointing the larger root at the smaller,
+//! so each tree's root is its smallest node whatever the order of the edges. The pointers are
+//! atomic, which lets all threads work on one forest.
 
-use super::adjacency::Adjacency;
-use super::codes::Codes;
-use super::{Graph, NONE};
-use crate::error::Result;
-use crate::monitor::Lease;
+use std::str::FromStr;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use arrow_schema::ArrowError;
+
+use super::adjacency::Successors;
+use super::edge_list::{Direction, EdgeList};
+use super::rows::{Column, RowStream, Rows};
+use super::signature::{Algorithm, ColumnType, Input, SecondRelation, Signature};
+use super::strong_components::StrongComponents;
+use super::traversal::Traversal;
+use crate::error::{Result, choose};
+use crate::parallel::for_each;
+use crate::simd::prefetch;
+
+/// Edges between the prefetch of their ends and their use.
+const LOOKAHEAD: usize = 16;
+
+/// What joins nodes into a component. Parses from `weak` and `strong`, in any letter case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ComponentKind {
+    /// A path, whichever way its edges point.
+    #[default]
+    Weak,
+    /// A path from each to the other.
+    Strong,
+}
+
+impl FromStr for ComponentKind {
+    type Err = ArrowError;
+
+    fn from_str(text: &str) -> Result<Self> {
+        choose(
+            "kind",
+            text,
+            &[("weak", Self::Weak), ("strong", Self::Strong)],
+        )
+    }
+}
+
+impl Traversal {
+    /// `graph_components`, with the columns `node` and `component`, the smallest node of its
+    /// component. The weak kind holds memory for each node, and none for each edge.
+    pub fn components(kind: ComponentKind) -> Self {
+        Self::new(Components(kind))
+    }
+}
 
 #[derive(Debug)]
-pub(super) struct Components {
-    /// For each node, the smallest node of its component.
-    pub(super) smallest: Vec<u32>,
-    /// For each node, the next larger one in its component, or [`NONE`].
-    pub(super) next: Vec<u32>,
-    _lease: Lease,
-}
+struct Components(ComponentKind);
 
-struct Frame {
-    node: u32,
-    /// The position in the targets of the next successor to try.
-    next: u32,
-    /// When the node was first reached.
-    arrival: u32,
-}
-
-impl Components {
-    pub(super) fn of(graph: &Graph) -> Result<Self> {
-        const UNSEEN: u32 = 0;
-        const DONE: u32 = u32::MAX;
-
-        let (edges, nodes) = (&graph.edges, graph.node_count());
-        let lease = graph.lease.another(8 * nodes)?;
-        let _stacks = lease.another(nodes * (size_of::<Frame>() + 4))?;
-        // The earliest arrival that each open node is known to reach.
-        let mut earliest = vec![UNSEEN; nodes];
-        let mut smallest = vec![0; nodes];
-        let (mut path, mut open) = (Vec::with_capacity(nodes), Vec::with_capacity(nodes));
-        let mut arrivals = 0;
-
-        for root in 0..nodes as u32 {
-            let mut entering = (earliest[root as usize] == UNSEEN).then_some(root);
-            loop {
-                if let Some(node) = entering.take() {
-                    arrivals += 1;
-                    lease.check_at(arrivals as usize)?;
-                    earliest[node as usize] = arrivals;
-                    open.push(node);
-                    let next = edges.span(node).start as u32;
-                    path.push(Frame {
-                        node,
-                        next,
-                        arrival: arrivals,
-                    });
-                }
-                let Some(frame) = path.last_mut() else { break };
-                let node = frame.node as usize;
-                // A successor is looked at again after its own walk, to take over what it reached.
-                for target in &edges.targets()[frame.next as usize..edges.span(frame.node).end] {
-                    if earliest[*target as usize] == UNSEEN {
-                        entering = Some(*target);
-                        break;
-                    }
-                    earliest[node] = earliest[node].min(earliest[*target as usize]);
-                    frame.next += 1;
-                }
-                if entering.is_some() {
-                    continue;
-                }
-                if earliest[node] == frame.arrival {
-                    let first = open
-                        .iter()
-                        .rposition(|open| *open == frame.node)
-                        .unwrap_or(0);
-                    let least = open[first..]
-                        .iter()
-                        .fold(NONE, |least, member| least.min(*member));
-                    for member in open.drain(first..) {
-                        (earliest[member as usize], smallest[member as usize]) = (DONE, least);
-                    }
-                }
-                path.pop();
-            }
+impl Algorithm for Components {
+    fn signature(&self) -> Signature<'_> {
+        Signature {
+            name: "graph_components",
+            edge_column: None,
+            second: SecondRelation::None,
+            columns: &[("node", ColumnType::Node), ("component", ColumnType::Node)],
+            ordering: &["node"],
+            summarizes: self.0 == ComponentKind::Weak,
         }
-
-        // Every entry is now DONE, which is NONE. Link each member in right after the smallest.
-        let mut next = earliest;
-        for node in (0..nodes).rev() {
-            let first = smallest[node] as usize;
-            if first != node {
-                next[node] = std::mem::replace(&mut next[first], node as u32);
-            }
-        }
-        Ok(Self {
-            smallest,
-            next,
-            _lease: lease,
-        })
     }
 
-    /// Whether `node` is the smallest of a component that holds a cycle.
-    pub(super) fn leads_cycle(&self, node: u32, edges: &Adjacency) -> bool {
-        self.smallest[node as usize] == node
-            && (self.next[node as usize] != NONE || edges.successors(node).contains(&node))
-    }
-
-    /// The acyclic graph in which each component's smallest node has all of its outer edges.
-    pub(super) fn condense(&self, graph: &Graph) -> Result<Adjacency> {
-        let (mut from, mut to) = (Codes::new(&graph.lease)?, Codes::new(&graph.lease)?);
-        for (node, source) in self.smallest.iter().enumerate() {
-            graph.lease.check()?;
-            for target in graph.edges.successors(node as u32) {
-                let target = self.smallest[*target as usize];
-                if target != *source {
-                    from.extend(&[*source])?;
-                    to.extend(&[target])?;
-                }
+    fn run(&self, input: Input) -> Result<Vec<RowStream>> {
+        let nodes = input.edges.nodes.len();
+        let reservation = input.edges.reservation.sibling(4 * nodes)?;
+        let smallest = match self.0 {
+            ComponentKind::Weak => weak_components(&input.edges)?,
+            ComponentKind::Strong => {
+                let graph = input
+                    .edges
+                    .into_graph(Direction::Forward, Successors::Unordered)?;
+                StrongComponents::of(&graph)?.smallest
             }
+        };
+        let columns = vec![Column::EveryNode, Column::Nodes(smallest)];
+        Ok(Rows::new(nodes, columns, reservation).into_streams())
+    }
+}
+
+fn weak_components(edges: &EdgeList) -> Result<Vec<u32>> {
+    let parents = Vec::from_iter((0..edges.nodes.len() as u32).map(AtomicU32::new));
+    for_each(&edges.reservation, edges.blocks.iter(), |block| {
+        let edges = block.edges();
+        for (i, [from, to]) in edges.iter().enumerate() {
+            for end in edges.get(i + LOOKAHEAD).into_iter().flatten() {
+                prefetch(parents.as_ptr(), *end as usize);
+            }
+            // Those ends' parents are loaded by now, and tell where to look next.
+            for end in edges.get(i + LOOKAHEAD / 2).into_iter().flatten() {
+                prefetch(
+                    parents.as_ptr(),
+                    parents[*end as usize].load(Relaxed) as usize,
+                );
+            }
+            union(&parents, *from, *to);
         }
-        Adjacency::unsorted(graph.node_count(), from, &to, &graph.lease)
+        Ok(())
+    })?;
+    let mut smallest = Vec::from_iter(parents.into_iter().map(AtomicU32::into_inner));
+    // A parent is smaller than its child, so it has its final value by the child's turn.
+    for node in 0..smallest.len() {
+        smallest[node] = smallest[smallest[node] as usize];
+    }
+    Ok(smallest)
+}
+
+#[inline(always)]
+fn union(parents: &[AtomicU32], mut a: u32, mut b: u32) {
+    loop {
+        (a, b) = (root(parents, a), root(parents, b));
+        let (smaller, larger) = (a.min(b), a.max(b));
+        // The exchange fails if another thread has given that root a parent meanwhile.
+        if a == b
+            || parents[larger as usize]
+                .compare_exchange(larger, smaller, Relaxed, Relaxed)
+                .is_ok()
+        {
+            return;
+        }
+    }
+}
+
+/// Halves the path on its way. That needs no exchange: any ancestor will do as a parent.
+#[inline(always)]
+fn root(parents: &[AtomicU32], mut node: u32) -> u32 {
+    loop {
+        let parent = parents[node as usize].load(Relaxed);
+        let grandparent = parents[parent as usize].load(Relaxed);
+        if parent == grandparent {
+            return parent;
+        }
+        parents[node as usize].store(grandparent, Relaxed);
+        node = grandparent;
     }
 }

@@ -1,13 +1,21 @@
-//! Depth-first preorder.
+//! `graph_dfs`: depth-first preorder.
+//!
+//! The path from the source is an explicit stack, so its length is no danger. Each frame remembers
+//! which of its node's successors are left to try.
 
 use std::iter::FusedIterator;
 use std::sync::Arc;
 
-use super::adjacency::Adjacency;
+use super::adjacency::{Adjacency, Successors};
+use super::digraph::{Graph, NodeId};
+use super::edge_list::Direction;
 use super::node_set::NodeSet;
-use super::{Graph, NodeId};
+use super::nodes::NONE;
+use super::rows::{Column, RowStream, Rows};
+use super::signature::{Algorithm, ColumnType, EdgeColumn, Input, SecondRelation, Signature};
+use super::traversal::Traversal;
 use crate::error::Result;
-use crate::monitor::Lease;
+use crate::monitor::Reservation;
 use crate::simd::prefetch;
 
 /// Frames below the top whose successors are prefetched on the way back, long after their last use.
@@ -32,7 +40,7 @@ pub struct Dfs<'a> {
     sources: std::vec::IntoIter<u32>,
     visited: NodeSet,
     path: Vec<Frame>,
-    _lease: Arc<Lease>,
+    _reservation: Arc<Reservation>,
 }
 
 /// A node on the current path, and the part of the targets that it has yet to try.
@@ -50,7 +58,7 @@ impl Graph {
         let nodes = self.node_count();
         let bytes = 4 * sources.len() + nodes / 8 + nodes * size_of::<Frame>();
         Ok(Dfs {
-            _lease: Arc::new(self.lease.another(bytes)?),
+            _reservation: Arc::new(self.reservation.sibling(bytes)?),
             edges: &self.edges,
             sources: self.checked(sources)?.into_iter(),
             visited: NodeSet::new(nodes),
@@ -110,3 +118,59 @@ impl Iterator for Dfs<'_> {
 }
 
 impl FusedIterator for Dfs<'_> {}
+
+impl Traversal {
+    /// `graph_dfs`, with the columns `node`, `idx`, `depth` and `parent`. Successors go in ascending
+    /// order of the edge column `order_by` (NULLs last), and then of node.
+    pub fn dfs(order_by: Option<&str>) -> Self {
+        Self::new(Preorder(order_by.map(str::to_owned)))
+    }
+}
+
+#[derive(Debug)]
+struct Preorder(Option<String>);
+
+impl Algorithm for Preorder {
+    fn signature(&self) -> Signature<'_> {
+        Signature {
+            name: "graph_dfs",
+            edge_column: self.0.as_deref().map(EdgeColumn::SortKey),
+            second: SecondRelation::Sources {
+                if_missing: Some("`sources` is missing"),
+                must_be_nodes: false,
+            },
+            columns: &[
+                ("node", ColumnType::Node),
+                ("idx", ColumnType::Count),
+                ("depth", ColumnType::Count),
+                ("parent", ColumnType::NullableNode),
+            ],
+            ordering: &["idx"],
+            summarizes: false,
+        }
+    }
+
+    fn run(&self, input: Input) -> Result<Vec<RowStream>> {
+        let graph = input
+            .edges
+            .into_graph(Direction::Forward, Successors::Ascending)?;
+        let most = graph.node_count().min(input.limit);
+        let reservation = graph.reservation.sibling(12 * most)?;
+        let [mut nodes, mut depths, mut parents] = [(); 3].map(|()| Vec::with_capacity(most));
+        let sources = Vec::from_iter(input.sources.into_iter().flatten().map(NodeId));
+        for visit in graph.dfs(&sources)?.take(most) {
+            reservation.check_at(nodes.len())?;
+            nodes.push(visit.node.0);
+            depths.push(visit.depth);
+            parents.push(visit.parent.map_or(NONE, |parent| parent.0));
+        }
+        let len = nodes.len();
+        let columns = vec![
+            Column::Nodes(nodes),
+            Column::Position,
+            Column::Counts(depths),
+            Column::Nodes(parents),
+        ];
+        Ok(Rows::new(len, columns, reservation).into_streams())
+    }
+}

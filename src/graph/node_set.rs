@@ -1,5 +1,8 @@
 //! A set of nodes as a bitmap.
 
+use super::sort::sort_by;
+use crate::error::Result;
+use crate::monitor::Reservation;
 use crate::simd::set_bits;
 
 /// One bit for each node.
@@ -9,6 +12,13 @@ pub(super) struct NodeSet(pub(super) Vec<u64>);
 impl NodeSet {
     pub(super) fn new(nodes: usize) -> Self {
         Self(vec![0; nodes.div_ceil(64)])
+    }
+
+    /// The set of `members`, in a graph of `nodes`.
+    pub(super) fn of(nodes: usize, members: impl IntoIterator<Item = u32>) -> Self {
+        let mut set = Self::new(nodes);
+        members.into_iter().for_each(|node| set.insert(node));
+        set
     }
 
     #[inline(always)]
@@ -21,9 +31,31 @@ impl NodeSet {
         self.0[node as usize / 64] |= 1 << (node % 64);
     }
 
+    pub(super) fn union(&mut self, other: &Self) {
+        (self.0.iter_mut().zip(&other.0)).for_each(|(word, other)| *word |= other);
+    }
+
     /// The members, ascending.
     pub(super) fn iter(&self) -> impl Iterator<Item = u32> {
         let words = self.0.iter().enumerate();
         words.flat_map(|(i, word)| set_bits(*word).map(move |bit| (64 * i + bit) as u32))
     }
+}
+
+/// Sorts distinct `members` of a graph of `nodes`.
+#[inline]
+pub(super) fn sort_nodes(
+    members: &mut [u32],
+    nodes: usize,
+    reservation: &Reservation,
+) -> Result<()> {
+    if members.len() <= nodes / 1024 + 16 {
+        return sort_by(members, reservation, u32::cmp);
+    }
+    // A pass over a bitmap of all nodes then costs less than comparing.
+    let set = NodeSet::of(nodes, members.iter().copied());
+    set.iter()
+        .enumerate()
+        .for_each(|(i, node)| members[i] = node);
+    Ok(())
 }

@@ -1,112 +1,32 @@
 //! The graph functions from relations to a relation, as SQL and Python call them.
 
-use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, PoisonError, RwLock};
 
-use arrow_array::{ArrayRef, RecordBatch, new_empty_array};
-use arrow_ord::ord::make_comparator;
-use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef, SortOptions};
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::{Schema, SchemaRef};
 
-use super::builder::{GraphBuilder, held_bytes};
-use super::node_type::{check_nodes, common_type};
+use super::batches::{GraphBatches, OutputOptions, Projection};
+use super::binding::Binding;
+use super::builder::{EdgeValues, GraphBuilder};
+use super::nodes::Nodes;
+use super::rows::RowStream;
+use super::signature::{Input, SecondRelation};
+use super::sort::sort_by;
 use super::table::GraphTable;
-use super::toposort::OnCycle;
-use crate::error::{Result, check_named, choose, failed, invalid, wrong_type};
-use crate::layout::{Lists, element_field, logical};
-use crate::monitor::{Lease, Monitor};
+use super::traversal::Traversal;
+use crate::error::{Result, failed, invalid};
+use crate::layout::Lists;
+use crate::monitor::{Monitor, Reservation};
 
-/// Whose topological sort to reproduce. Parses from `plain` and `paddle`, in any letter case.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum SortStyle {
-    /// [`Graph::toposort`](super::Graph::toposort).
-    #[default]
-    Plain,
-    /// [`Graph::toposort_paddle`](super::Graph::toposort_paddle).
-    Paddle,
-}
+/// A function that summarizes holds at most this many edges for each node, or else the next.
+const EDGES_A_NODE: usize = 8;
+const LEAST_HELD_EDGES: usize = 1 << 20;
 
-impl FromStr for SortStyle {
-    type Err = ArrowError;
+/// Rows of a large batch that are added between two looks at that bound.
+const SLICE: usize = 1 << 16;
 
-    fn from_str(text: &str) -> Result<Self> {
-        choose(
-            "style",
-            text,
-            &[("plain", Self::Plain), ("paddle", Self::Paddle)],
-        )
-    }
-}
-
-/// One of the graph functions, with its options.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Traversal(pub(super) Kind);
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
-    Dfs { order_by: Option<String> },
-    Toposort(OnCycle),
-    Paddle,
-    Cycles,
-}
-
-impl Traversal {
-    /// `graph_dfs`, with the columns `node`, `idx`, `depth` and `parent`. Successors go in ascending
-    /// order of the edge column `order_by` (NULLs last), and then of node.
-    pub fn dfs(order_by: Option<&str>) -> Self {
-        let order_by = order_by.map(str::to_owned);
-        Self(Kind::Dfs { order_by })
-    }
-
-    /// `graph_toposort`, with the columns `node`, `idx`, `level` and `component`.
-    /// [`SortStyle::Paddle`] takes no `on_cycle`.
-    pub fn toposort(on_cycle: Option<OnCycle>, style: SortStyle) -> Result<Self> {
-        match (style, on_cycle) {
-            (SortStyle::Plain, _) => Ok(Self(Kind::Toposort(on_cycle.unwrap_or_default()))),
-            (SortStyle::Paddle, None) => Ok(Self(Kind::Paddle)),
-            (SortStyle::Paddle, Some(_)) => Err(invalid(
-                "graph_toposort",
-                "`style` 'paddle' takes no `on_cycle`",
-            )),
-        }
-    }
-
-    /// `graph_cycles`, with the columns `node` and `component`.
-    pub fn cycles() -> Self {
-        Self(Kind::Cycles)
-    }
-
-    fn function(&self) -> &'static str {
-        match self.0 {
-            Kind::Dfs { .. } => "graph_dfs",
-            Kind::Toposort(_) | Kind::Paddle => "graph_toposort",
-            Kind::Cycles => "graph_cycles",
-        }
-    }
-
-    fn schema(&self, node_type: &DataType) -> SchemaRef {
-        let node = |name| {
-            Field::new(
-                name,
-                node_type.clone(),
-                node_type.is_null() || name == "parent",
-            )
-        };
-        let count = |name| Field::new(name, DataType::Int64, false);
-        Arc::new(Schema::new(match self.0 {
-            Kind::Dfs { .. } => vec![node("node"), count("idx"), count("depth"), node("parent")],
-            Kind::Cycles => vec![node("node"), node("component")],
-            _ => vec![
-                node("node"),
-                count("idx"),
-                count("level"),
-                node("component"),
-            ],
-        }))
-    }
-}
-
-/// A [`Traversal`] that is taking in its edges and sources.
+/// A [`Traversal`] that is taking in its edges, and its sources or durations.
 ///
 /// ```
 /// use arrow_array::record_batch;
@@ -123,185 +43,236 @@ impl Traversal {
 #[derive(Debug)]
 pub struct GraphQuery {
     traversal: Traversal,
-    schema: SchemaRef,
-    edge_columns: Vec<usize>,
-    builder: GraphBuilder,
-    sources: Option<Vec<ArrayRef>>,
-    sources_are_listed: bool,
-    lease: Lease,
+    binding: Binding,
+    /// Threads share it to add edges. One takes it whole to replace the edges by their summary.
+    builder: RwLock<GraphBuilder>,
+    summarize_at: AtomicUsize,
+    has_second: bool,
+    has_list: bool,
+    /// Sources that must turn out to be nodes, if they are held to that.
+    written_sources: Option<Vec<ArrayRef>>,
+    reservation: Reservation,
 }
 
 impl GraphQuery {
     /// Checks the columns of `edges`, whose first two are *from* and *to*, and those of `sources`.
     ///
     /// `sources` has one column. If that holds nodes, they go in ascending order. If it holds a
-    /// list, it has one row, and the list gives the order.
+    /// list, it has one row, and the list gives the order. For [`Traversal::schedule`], the
+    /// durations take the place of the sources, here and in [`GraphQuery::add_sources`].
     pub fn try_new(traversal: Traversal, edges: &Schema, sources: Option<&Schema>) -> Result<Self> {
-        Self::with_lease(traversal, edges, sources, Lease::default())
+        Self::with_reservation(traversal, edges, sources, Reservation::default())
     }
 
-    /// As [`GraphQuery::try_new`], with memory approved and cancellation decided by `monitor`.
+    /// As [`GraphQuery::try_new`], with memory, threads and cancellation decided by `monitor`.
     pub fn try_new_monitored(
         traversal: Traversal,
         edges: &Schema,
         sources: Option<&Schema>,
         monitor: Arc<dyn Monitor>,
     ) -> Result<Self> {
-        Self::with_lease(traversal, edges, sources, Lease::new(monitor))
+        Self::with_reservation(traversal, edges, sources, Reservation::new(monitor))
     }
 
-    fn with_lease(
+    fn with_reservation(
         traversal: Traversal,
         edges: &Schema,
         sources: Option<&Schema>,
-        lease: Lease,
+        reservation: Reservation,
     ) -> Result<Self> {
-        let function = traversal.function();
-        let [from, to, ..] = &edges.fields()[..] else {
-            return Err(invalid(function, too_few_columns(edges)));
+        let binding = Binding::try_new(traversal.0.as_ref(), edges, sources)?;
+        let summarize_at = if traversal.summarizes() {
+            LEAST_HELD_EDGES
+        } else {
+            usize::MAX
         };
-        check_named(function, "edges", &edges.fields()[..2])?;
-        let mut node_type = common_type(function, from.data_type(), to.data_type())?;
-        let mut sources_are_listed = false;
-        match (sources.map(|schema| &schema.fields()[..]), &traversal.0) {
-            (None, Kind::Dfs { .. }) => return Err(invalid(function, "`sources` is missing")),
-            (None, Kind::Paddle) => {
-                return Err(invalid(function, "`style` 'paddle' needs `sources`"));
-            }
-            (None, _) => {}
-            (Some(_), Kind::Cycles) => {
-                return Err(invalid(function, "there is no `sources` argument"));
-            }
-            (Some([column]), _) => {
-                let element = element_field(column.data_type())
-                    .filter(|_| !logical(column.data_type()).is_null());
-                sources_are_listed = element.is_some();
-                let source_type = element.as_ref().unwrap_or(column).data_type();
-                if node_type.is_null() {
-                    let accepted = "integers, text or bytes";
-                    node_type = common_type(function, source_type, source_type)
-                        .map_err(|_| wrong_type(function, "sources", accepted, source_type))?;
-                }
-                check_nodes(function, "sources", source_type, &node_type)?;
-            }
-            (Some(columns), _) => {
-                let fault = format!("`sources` must have one column, got {}", columns.len());
-                return Err(invalid(function, fault));
-            }
-        }
-        let mut edge_columns = vec![0, 1];
-        if let Kind::Dfs {
-            order_by: Some(name),
-        } = &traversal.0
-        {
-            edge_columns.push(order_column(function, edges, name)?);
-        }
         Ok(Self {
-            schema: traversal.schema(&node_type),
+            builder: RwLock::new(GraphBuilder::new(binding.keys.clone(), &reservation)),
+            summarize_at: AtomicUsize::new(summarize_at),
             traversal,
-            edge_columns,
-            builder: GraphBuilder::of_type(function, node_type, lease.another(0)?)?,
-            sources: sources.map(|_| Vec::new()),
-            sources_are_listed,
-            lease,
+            binding,
+            has_second: sources.is_some(),
+            has_list: false,
+            written_sources: None,
+            reservation,
         })
+    }
+
+    /// Says that a person wrote the sources out, so that one which is no node is a typing mistake.
+    ///
+    /// Shortest paths, closures and quantities then fail on it, rather than add it as a lone node.
+    pub fn with_written_sources(mut self) -> Self {
+        if let SecondRelation::Sources {
+            must_be_nodes: true,
+            ..
+        } = self.traversal.0.signature().second
+        {
+            self.written_sources.get_or_insert_default();
+        }
+        self
     }
 
     /// The columns of the result.
     pub fn schema(&self) -> SchemaRef {
-        Arc::clone(&self.schema)
+        Arc::clone(&self.binding.schema)
     }
 
     /// Adds a batch of edges.
     pub fn add_edges(&mut self, edges: &RecordBatch) -> Result<()> {
-        let edges = edges.project(&self.edge_columns)?;
-        (self.builder).add_ordered_edges(edges.column(0), edges.column(1), edges.columns().get(2))
+        self.add_edges_concurrently(edges)
     }
 
-    /// Adds a batch of sources.
-    pub fn add_sources(&mut self, sources: &RecordBatch) -> Result<()> {
-        let function = self.traversal.function();
-        let (Some(held), [column]) = (&mut self.sources, sources.columns()) else {
-            return Err(invalid(function, "`sources` differs from its schema"));
-        };
-        let mut nodes = Arc::clone(column);
-        if self.sources_are_listed && !column.is_empty() {
-            if held.len() + column.len() > 1 {
-                let fault = "`sources` holds more than one list; unnest them into one column";
-                return Err(failed(function, fault));
+    /// As [`GraphQuery::add_edges`], from any number of threads at once.
+    pub fn add_edges_concurrently(&self, edges: &RecordBatch) -> Result<()> {
+        let edges = edges.project(&self.binding.edge_columns)?;
+        for start in (0..edges.num_rows().max(1)).step_by(SLICE) {
+            let edges = edges.slice(start, SLICE.min(edges.num_rows() - start));
+            let values = match (edges.columns().get(2), self.binding.weights) {
+                (None, _) => EdgeValues::None,
+                (Some(keys), None) => EdgeValues::SortKeys(keys),
+                (Some(column), Some(weights)) => EdgeValues::Weights(column, weights),
+            };
+            let builder = self.builder.read().unwrap_or_else(PoisonError::into_inner);
+            builder.add_edges_with(edges.column(0), edges.column(1), values)?;
+            if builder.rows() > self.summarize_at.load(Ordering::Relaxed) {
+                drop(builder);
+                self.summarize()?;
             }
-            nodes = Lists::new(column, 1)?.elements;
-        } else if column.is_empty() {
-            return Ok(());
         }
-        self.lease.grow(held_bytes(&nodes)? + 8 * nodes.len())?;
-        self.builder.add_nodes(&nodes)?;
-        held.push(nodes);
         Ok(())
     }
 
-    /// Runs the traversal, and keeps at most `limit` rows. An error is found whatever the limit.
-    pub fn finish(self, limit: Option<usize>) -> Result<GraphTable> {
-        let graph = self
+    /// Adds a batch of sources, or of durations.
+    pub fn add_sources(&mut self, sources: &RecordBatch) -> Result<()> {
+        let function = self.binding.keys.function;
+        let builder = self
             .builder
-            .build(matches!(self.traversal.0, Kind::Dfs { .. }))?;
-        let mut sources = self.sources.as_ref().map(|_| Vec::new());
-        if let Some(found) = &mut sources {
-            for nodes in self.sources.iter().flatten() {
-                found.extend(graph.find(nodes)?);
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner);
+        let mut nodes = match (
+            self.traversal.0.signature().second,
+            sources.columns(),
+            self.binding.weights,
+        ) {
+            (SecondRelation::Durations, [nodes, durations], Some(weights)) => {
+                return builder.add_listed("durations", nodes, Some((durations, weights)));
             }
-            if !self.sources_are_listed {
-                found.sort_unstable();
+            (SecondRelation::Sources { .. }, [nodes], _) if self.has_second => Arc::clone(nodes),
+            _ => return Err(invalid(function, "`sources` differs from its schema")),
+        };
+        if nodes.is_empty() {
+            return Ok(());
+        }
+        if self.binding.sources_are_listed {
+            if std::mem::replace(&mut self.has_list, true) || nodes.len() > 1 {
+                return Err(failed(function, "`sources` holds more than one list"));
+            }
+            nodes = Lists::new(&nodes, 1)?.elements;
+        }
+        match &mut self.written_sources {
+            Some(written) => written.push(nodes),
+            None => builder.add_listed("sources", &nodes, None)?,
+        }
+        Ok(())
+    }
+
+    /// Runs the traversal, and keeps at most `limit` rows. A cycle is found whatever the limit.
+    pub fn finish(self, limit: Option<usize>) -> Result<GraphTable> {
+        let (schema, limit) = (self.schema(), limit.unwrap_or(usize::MAX));
+        let (nodes, streams) = self.run(limit)?;
+        GraphTable::collect(streams, nodes, schema, limit)
+    }
+
+    /// Runs the traversal, and gives its result as batches that are computed as they are read.
+    ///
+    /// A result in a specified order is one iterator. Closures and quantities give one for each
+    /// thread that the monitor allows, and these share the work: together they give each row once,
+    /// however they are read.
+    ///
+    /// ```
+    /// use arrow_array::record_batch;
+    /// use ragged_kernels::graph::{ClosureOptions, GraphQuery, OutputOptions, Traversal};
+    ///
+    /// let edges = record_batch!(("boss", Utf8, ["ann", "bob"]), ("report", Utf8, ["bob", "cy"]))?;
+    /// let closure = Traversal::closure(ClosureOptions::default());
+    /// let mut query = GraphQuery::try_new(closure, &edges.schema(), None)?;
+    /// query.add_edges(&edges)?;
+    /// let mut rows = 0;
+    /// for batch in query.execute(OutputOptions::default())?.into_iter().flatten() {
+    ///     rows += batch?.num_rows();
+    /// }
+    /// assert_eq!(rows, 6);
+    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// ```
+    pub fn execute(self, options: OutputOptions) -> Result<Vec<GraphBatches>> {
+        let schema = self.schema();
+        let (nodes, streams) = self.run(options.limit)?;
+        let projection = Projection::try_new(&nodes, &schema, options.columns.as_deref())?;
+        let batches = |stream| GraphBatches::new(stream, projection.clone(), options.clone());
+        Ok(streams.into_iter().map(batches).collect())
+    }
+
+    fn run(self, limit: usize) -> Result<(Arc<Nodes>, Vec<RowStream>)> {
+        let builder = self
+            .builder
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
+        let (edges, mut listed) = builder.into_edge_list()?;
+        let (nodes, mut held) = (Arc::clone(&edges.nodes), self.reservation);
+        let mut sources = None;
+        if self.has_second && self.traversal.0.signature().second != SecondRelation::Durations {
+            let found = sources.insert(Vec::new());
+            for block in listed.drain(..) {
+                held.reserve(found, block.nodes.len())?;
+                found.extend(&block.nodes);
+            }
+            for written in self.written_sources.iter().flatten() {
+                found.extend(nodes.find(written, &held)?);
+            }
+            if !self.binding.sources_are_listed {
+                sort_by(found, &held, u32::cmp)?;
             }
         }
-        GraphTable::new(
-            graph,
-            &self.traversal.0,
-            sources.as_deref(),
+        let input = Input {
+            edges,
+            sources,
+            durations: listed,
+            weight_type: self.binding.weight_type(),
             limit,
-            self.schema,
-        )
+        };
+        Ok((nodes, self.traversal.0.run(input)?))
     }
-}
 
-fn too_few_columns(edges: &Schema) -> String {
-    let fault = "`edges` must have at least two columns, from and to";
-    let Some(only) = edges.fields().first() else {
-        return format!("{fault}, got none. Is the file empty?");
-    };
-    format!(
-        "{fault}, got only `{}`. If a CSV file arrived as one column, name its delimiter: \
-         CREATE EXTERNAL TABLE ... STORED AS CSV ... OPTIONS ('format.delimiter' ';')",
-        only.name()
-    )
-}
+    /// Replaces the edges so far by the function's result for them.
+    fn summarize(&self) -> Result<()> {
+        let mut builder = self.builder.write().unwrap_or_else(PoisonError::into_inner);
+        if builder.rows() <= self.summarize_at.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        let empty = GraphBuilder::new(self.binding.keys.clone(), &self.reservation);
+        let full = std::mem::replace(&mut *builder, empty);
+        let outcome = self.add_summary(full, &builder);
+        outcome.inspect_err(|_| builder.mark_incomplete())
+    }
 
-fn order_column(function: &str, edges: &Schema, name: &str) -> Result<usize> {
-    let names: Vec<&str> = edges
-        .fields()
-        .iter()
-        .map(|field| field.name().as_str())
-        .collect();
-    let mut matching = names
-        .iter()
-        .enumerate()
-        .filter(|(_, column)| **column == name);
-    let (Some((index, _)), None) = (matching.next(), matching.next()) else {
-        let fault = format!(
-            "`order_by` must name one column of `edges` ({}), got '{name}'",
-            names.join(", ")
-        );
-        return Err(invalid(function, fault));
-    };
-    let data_type = edges.field(index).data_type();
-    let sample = new_empty_array(logical(data_type));
-    match make_comparator(&sample, &sample, SortOptions::default()) {
-        Ok(_) => Ok(index),
-        Err(_) => Err(wrong_type(
-            function,
-            "order_by",
-            "a column that can be sorted",
-            data_type,
-        )),
+    fn add_summary(&self, full: GraphBuilder, builder: &GraphBuilder) -> Result<()> {
+        let (edges, durations) = full.into_edge_list()?;
+        let projection = Projection::try_new(&edges.nodes, &self.binding.schema, None)?;
+        let most = LEAST_HELD_EDGES.max(EDGES_A_NODE * edges.nodes.len());
+        self.summarize_at.store(most, Ordering::Relaxed);
+        let input = Input {
+            edges,
+            sources: None,
+            durations,
+            weight_type: self.binding.weight_type(),
+            limit: usize::MAX,
+        };
+        for stream in self.traversal.0.run(input)? {
+            for batch in GraphBatches::new(stream, projection.clone(), OutputOptions::default()) {
+                let batch = batch?;
+                builder.add_edges_with(batch.column(0), batch.column(1), EdgeValues::None)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -2,9 +2,9 @@
 
 use super::sort::sort_by;
 use crate::error::Result;
-use crate::hash::{KeySet, Spelling};
-use crate::layout::Piece;
-use crate::monitor::Lease;
+use crate::hash::StringKey;
+use crate::layout::PaddedBytes;
+use crate::monitor::Reservation;
 
 pub(super) struct StringNode<'a> {
     /// All of a short string. Of a long one, the 16 bytes after those that all strings share.
@@ -16,31 +16,32 @@ pub(super) struct StringNode<'a> {
 }
 
 impl StringNode<'_> {
-    pub(super) fn piece(&self) -> Piece<'_> {
+    pub(super) fn value(&self) -> PaddedBytes<'_> {
         let rest = if self.long.is_empty() {
             &self.head
         } else {
             self.long
         };
-        Piece {
+        PaddedBytes {
             rest,
             len: self.len as usize,
         }
     }
 }
 
+/// Sorts `count` strings, each of which comes with its code.
 pub(super) fn sorted_strings<'a>(
-    set: &'a KeySet<u128>,
-    lease: &Lease,
+    count: usize,
+    strings: impl Iterator<Item = (StringKey<'a>, u32)>,
+    reservation: &Reservation,
 ) -> Result<Vec<StringNode<'a>>> {
-    let mut nodes = Vec::with_capacity(set.len());
-    for (slot, word) in set.entries() {
-        lease.check_at(nodes.len())?;
-        let (head, long, len) = match Spelling::of(word) {
-            Spelling::Short(bytes, len) => (bytes, &[][..], len),
-            Spelling::Long(len) => ([0; 16], set.long_string(slot, len), len),
+    let mut nodes = Vec::with_capacity(count);
+    for (string, code) in strings {
+        reservation.check_at(nodes.len())?;
+        let (head, long, len) = match string {
+            StringKey::Short(bytes, len) => (bytes, &[][..], len as u32),
+            StringKey::Long(bytes) => ([0; 16], bytes, bytes.len() as u32),
         };
-        let (len, code) = (len as u32, set.number(slot, !long.is_empty()));
         nodes.push(StringNode {
             head,
             long,
@@ -51,7 +52,7 @@ pub(super) fn sorted_strings<'a>(
     // Paths and URLs start alike, and only a head that differs spares a trip to the string.
     let mut shared = nodes.first().map_or(&[][..], |node| node.long);
     for (i, node) in nodes.iter().enumerate() {
-        lease.check_at(i)?;
+        reservation.check_at(i)?;
         if !node.long.starts_with(shared) {
             shared = &shared[..shared
                 .iter()
@@ -61,16 +62,16 @@ pub(super) fn sorted_strings<'a>(
         }
     }
     for (i, node) in nodes.iter_mut().enumerate() {
-        lease.check_at(i)?;
+        reservation.check_at(i)?;
         if !node.long.is_empty() {
-            node.head = Piece::whole(&node.long[shared.len()..])
+            node.head = PaddedBytes::whole(&node.long[shared.len()..])
                 .head()
                 .to_le_bytes();
         }
     }
-    sort_by(&mut nodes, lease, |a, b| {
+    sort_by(&mut nodes, reservation, |a, b| {
         let heads = u128::from_be_bytes(a.head).cmp(&u128::from_be_bytes(b.head));
-        heads.then_with(|| a.piece().bytes().cmp(b.piece().bytes()))
+        heads.then_with(|| a.value().bytes().cmp(b.value().bytes()))
     })?;
     Ok(nodes)
 }

@@ -1,129 +1,75 @@
-//! The rows of a finished traversal.
+//! A whole result, held in memory.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions};
-use arrow_buffer::NullBuffer;
+use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
+use arrow_select::concat::concat_batches;
 
+use super::batches::Projection;
 use super::nodes::Nodes;
-use super::query::Kind;
-use super::{Graph, NONE, NodeId};
+use super::rows::{RowStream, Rows, Selection};
 use crate::error::{Result, invalid};
-use crate::monitor::Lease;
 
 /// The result of a [`GraphQuery`](super::GraphQuery). Rows stay compact until a batch is asked for.
 #[derive(Debug)]
 pub struct GraphTable {
     schema: SchemaRef,
-    values: Nodes,
-    nodes: Vec<u32>,
-    /// Each row's depth or level.
-    heights: Vec<u32>,
-    /// Each row's parent or component.
-    others: Vec<u32>,
-    _lease: Lease,
+    nodes: Arc<Nodes>,
+    /// Each with the number of rows before it.
+    parts: Vec<(usize, Rows)>,
+    len: usize,
 }
 
 impl GraphTable {
-    pub(super) fn new(
-        graph: Graph,
-        kind: &Kind,
-        sources: Option<&[NodeId]>,
-        limit: Option<usize>,
+    pub(super) fn collect(
+        streams: Vec<RowStream>,
+        nodes: Arc<Nodes>,
         schema: SchemaRef,
+        limit: usize,
     ) -> Result<Self> {
-        let most = graph.node_count().min(limit.unwrap_or(usize::MAX));
-        let lease = graph.lease.another(12 * most)?;
-        let [mut nodes, mut heights, mut others] = [(); 3].map(|()| Vec::with_capacity(most));
-        let mut push = |node: NodeId, height, other: Option<NodeId>| {
-            if nodes.len() == most {
-                return Ok(());
-            }
-            nodes.push(node.0);
-            heights.push(height);
-            others.push(other.map_or(NONE, |other| other.0));
-            lease.check_at(nodes.len())
-        };
-        let given = sources.unwrap_or_default();
-        match kind {
-            Kind::Dfs { .. } => {
-                for visit in graph.dfs(given)?.take(most) {
-                    push(visit.node, visit.depth, visit.parent)?;
-                }
-            }
-            Kind::Cycles => {
-                for member in graph.cycles()?.take(most) {
-                    push(member.node, 0, Some(member.component))?;
-                }
-            }
-            Kind::Toposort(_) | Kind::Paddle => {
-                let sort = match kind {
-                    Kind::Toposort(on_cycle) => graph.toposort(sources, *on_cycle)?,
-                    _ => graph.toposort_paddle(given)?,
-                };
-                // To the end whatever the limit, since that is where a cycle shows.
-                for sorted in sort {
-                    let sorted = sorted?;
-                    push(sorted.node, sorted.level, Some(sorted.component))?;
-                }
-            }
+        let (mut all, mut parts, mut len) = (streams.into_iter().flatten(), Vec::new(), 0);
+        while len < limit
+            && let Some(rows) = all.next().transpose()?
+        {
+            let before = len;
+            len += rows.len;
+            parts.push((before, rows));
         }
         Ok(Self {
             schema,
-            values: graph.nodes,
             nodes,
-            heights,
-            others,
-            _lease: lease,
+            parts,
+            len: len.min(limit),
         })
     }
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.nodes.len()
+        self.len
     }
 
     /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
-        self.nodes.is_empty()
+        self.len == 0
     }
 
     /// The given `rows`, with all columns or only those at the indices `columns`.
     pub fn batch(&self, rows: Range<usize>, columns: Option<&[usize]>) -> Result<RecordBatch> {
-        let Some(nodes) = self.nodes.get(rows.clone()) else {
-            let fault = format!(
-                "rows {rows:?} are not among the {} of the result",
-                self.len()
-            );
-            return Err(invalid(super::NAME, fault));
-        };
-        let schema = match columns {
-            Some(columns) => Arc::new(self.schema.project(columns)?),
-            None => Arc::clone(&self.schema),
-        };
-        let (heights, others) = (&self.heights[rows.clone()], &self.others[rows.clone()]);
-        let arrays = schema
-            .fields()
+        if rows.start > rows.end || rows.end > self.len {
+            let fault = format!("rows {rows:?} are not among the {} of the result", self.len);
+            return Err(invalid("graph", fault));
+        }
+        let projection = Projection::try_new(&self.nodes, &self.schema, columns)?;
+        let first = (self.parts).partition_point(|(before, part)| before + part.len <= rows.start);
+        let parts = self.parts[first..]
             .iter()
-            .map(|field| match field.name().as_str() {
-                "node" => self.values.values(nodes, None),
-                "idx" => Ok(integers(rows.start as i64..rows.end as i64)),
-                "depth" | "level" => Ok(integers(heights.iter().map(|height| i64::from(*height)))),
-                "parent" => {
-                    let present =
-                        NullBuffer::from_iter(others.iter().map(|parent| *parent != NONE));
-                    self.values.values(others, Some(present))
-                }
-                _ => self.values.values(others, None),
-            });
-        let arrays = arrays.collect::<Result<_>>()?;
-        let options = RecordBatchOptions::new().with_row_count(Some(nodes.len()));
-        RecordBatch::try_new_with_options(schema, arrays, &options)
+            .take_while(|(before, _)| *before < rows.end);
+        let batches = parts.map(|(before, part)| {
+            let within = rows.start.saturating_sub(*before)..part.len.min(rows.end - before);
+            projection.batch(part, &Selection::Range(within))
+        });
+        concat_batches(&projection.schema, &batches.collect::<Result<Vec<_>>>()?)
     }
-}
-
-fn integers(values: impl Iterator<Item = i64>) -> ArrayRef {
-    Arc::new(Int64Array::from_iter_values(values))
 }

@@ -1,4 +1,8 @@
-//! Topological order, level by level (Kahn's algorithm).
+//! `graph_toposort`: topological order, level by level.
+//!
+//! This is Kahn's algorithm. Each node counts the incoming edges that it waits for. The nodes that
+//! wait for none are a level, and taking them out frees the next. A node that is still waiting at
+//! the end lies on a cycle, or after one.
 
 use std::iter::FusedIterator;
 use std::str::FromStr;
@@ -6,17 +10,41 @@ use std::sync::Arc;
 
 use arrow_schema::ArrowError;
 
-use super::adjacency::{Adjacency, FEW, ahead, count_each};
-use super::components::Components;
-use super::node_set::NodeSet;
-use super::sort::sort_by;
-use super::{Graph, NONE, NodeId};
-use crate::error::{Result, choose, failed};
-use crate::monitor::{CHECK_EVERY, Lease};
+use super::adjacency::{Adjacency, FEW, RUN, Successors, ahead, count_each};
+use super::digraph::{Graph, NodeId};
+use super::edge_list::Direction;
+use super::node_set::{NodeSet, sort_nodes};
+use super::nodes::NONE;
+use super::rows::{Column, RowStream, Rows};
+use super::signature::{Algorithm, ColumnType, Input, SecondRelation, Signature};
+use super::strong_components::StrongComponents;
+use super::traversal::Traversal;
+use crate::error::{Result, choose, failed, invalid};
+use crate::monitor::{CHECK_EVERY, Reservation};
 use crate::simd::{prefetch, with_isa};
 
-/// Nodes whose successors are gathered into one flat run.
-const RUN: usize = 512;
+/// Whose topological sort to reproduce. Parses from `plain` and `paddle`, in any letter case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SortStyle {
+    /// [`Graph::toposort`].
+    #[default]
+    Plain,
+    /// [`Graph::toposort_paddle`].
+    Paddle,
+}
+
+impl FromStr for SortStyle {
+    type Err = ArrowError;
+
+    fn from_str(text: &str) -> Result<Self> {
+        choose(
+            "style",
+            text,
+            &[("plain", Self::Plain), ("paddle", Self::Paddle)],
+        )
+    }
+}
 
 /// What a topological sort does about a cycle. Parses from `error`, `skip` and `group`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -61,7 +89,7 @@ pub struct Sorted {
 pub struct Toposort<'a> {
     graph: &'a Graph,
     /// Present under [`OnCycle::Group`], where it is the condensed graph that is sorted.
-    groups: Option<Arc<(Components, Adjacency)>>,
+    groups: Option<Arc<(StrongComponents, Adjacency)>>,
     /// For each node, the incoming edges whose source has not come out.
     waiting: Vec<u32>,
     /// The levels found so far, back to back, then room for the rest and one more.
@@ -74,8 +102,8 @@ pub struct Toposort<'a> {
     /// The next member of the component that is coming out, or [`NONE`].
     member: u32,
     fails_on_cycle: bool,
-    scratch: Vec<u32>,
-    lease: Arc<Lease>,
+    scratch: Box<[u32; RUN * FEW]>,
+    reservation: Arc<Reservation>,
 }
 
 impl Graph {
@@ -84,9 +112,18 @@ impl Graph {
     ///
     /// Under [`OnCycle::Error`], the last item is an error if a cycle kept nodes back.
     pub fn toposort(&self, sources: Option<&[NodeId]>, on_cycle: OnCycle) -> Result<Toposort<'_>> {
+        let sources = sources.map(|sources| self.checked(sources)).transpose()?;
+        self.toposort_from(sources.as_deref(), on_cycle)
+    }
+
+    pub(super) fn toposort_from(
+        &self,
+        sources: Option<&[u32]>,
+        on_cycle: OnCycle,
+    ) -> Result<Toposort<'_>> {
         let groups = match on_cycle {
             OnCycle::Group => {
-                let components = Components::of(self)?;
+                let components = StrongComponents::of(self)?;
                 let condensed = components.condense(self)?;
                 Some(Arc::new((components, condensed)))
             }
@@ -105,9 +142,9 @@ impl Graph {
                 sort.start((0..self.node_count() as u32).filter(|node| leader(*node) == *node))
             }
             Some(sources) => {
-                let sources: Vec<u32> = self.checked(sources)?.into_iter().map(leader).collect();
+                let sources: Vec<u32> = sources.iter().copied().map(leader).collect();
                 sort.wait_for_reachable(edges, &sources)?;
-                sort.start(self.distinct(&sources).iter())
+                sort.start(NodeSet::of(self.node_count(), sources).iter())
             }
         }
         Ok(sort)
@@ -122,7 +159,7 @@ impl Graph {
                 "with `style` 'paddle', `sources` must not be empty",
             ));
         }
-        let sources = self.distinct(&self.checked(sources)?);
+        let sources = NodeSet::of(self.node_count(), self.checked(sources)?);
         let mut sort = Toposort::new(self, None, false)?;
         sort.wait_for(self.edges.targets())?;
         if let Some(source) = sources
@@ -131,30 +168,24 @@ impl Graph {
         {
             let fault = format!(
                 "with `style` 'paddle', `sources` must have no incoming edge, but {} has one",
-                self.nodes.show(source)?
+                self.nodes.show(source)
             );
             return Err(failed(self.function, fault));
         }
         sort.start(sources.iter());
         Ok(sort)
     }
-
-    fn distinct(&self, nodes: &[u32]) -> NodeSet {
-        let mut set = NodeSet::new(self.node_count());
-        nodes.iter().for_each(|node| set.insert(*node));
-        set
-    }
 }
 
 impl<'a> Toposort<'a> {
     fn new(
         graph: &'a Graph,
-        groups: Option<Arc<(Components, Adjacency)>>,
+        groups: Option<Arc<(StrongComponents, Adjacency)>>,
         fails_on_cycle: bool,
     ) -> Result<Self> {
         let nodes = graph.node_count();
         Ok(Self {
-            lease: Arc::new(graph.lease.another(8 * nodes + nodes / 8)?),
+            reservation: Arc::new(graph.reservation.sibling(8 * nodes + nodes / 8)?),
             graph,
             groups,
             waiting: vec![0; nodes],
@@ -165,13 +196,13 @@ impl<'a> Toposort<'a> {
             level: 0,
             member: NONE,
             fails_on_cycle,
-            scratch: vec![0; RUN * FEW],
+            scratch: Box::new([0; _]),
         })
     }
 
     fn wait_for(&mut self, targets: &[u32]) -> Result<()> {
         for targets in targets.chunks(CHECK_EVERY) {
-            self.lease.check()?;
+            self.reservation.check()?;
             count_each(&mut self.waiting, targets);
         }
         Ok(())
@@ -191,7 +222,7 @@ impl<'a> Toposort<'a> {
             if head == tail {
                 return Ok(());
             }
-            self.lease.check_at(head)?;
+            self.reservation.check_at(head)?;
             edges.prefetch_span(ahead(&queue[..tail], head) as u32);
             edges.prefetch_successors(queue[(head + 16).min(tail - 1)]);
             arrivals = edges.successors(queue[head]);
@@ -221,19 +252,11 @@ impl<'a> Toposort<'a> {
             len: 0,
         };
         for run in done[self.level_start..].chunks(RUN) {
-            self.lease.check()?;
-            with_isa!(_ => next.release_successors(edges, run, &mut self.scratch));
+            self.reservation.check()?;
+            with_isa!(_ => edges.flat_successors(run, &mut self.scratch, #[inline(always)] |targets| next.release(targets)));
         }
-        let (len, nodes) = (next.len, edges.node_count());
-        let level = &mut rest[..len];
-        if len > nodes / 256 + 16 {
-            // A pass over a bitmap of all nodes then costs less than sorting.
-            let mut set = NodeSet::new(nodes);
-            level.iter().for_each(|node| set.insert(*node));
-            set.iter().enumerate().for_each(|(i, node)| level[i] = node);
-        } else {
-            sort_by(level, &self.lease, u32::cmp)?;
-        }
+        let len = next.len;
+        sort_nodes(&mut rest[..len], edges.node_count(), &self.reservation)?;
         (self.level_start, self.level_end) = (self.level_end, self.level_end + len);
         self.level += u32::from(len > 0);
         Ok(len > 0)
@@ -253,12 +276,8 @@ impl<'a> Toposort<'a> {
         }
         let cycle = self
             .graph
-            .describe_cycle(|node| self.waiting[node as usize] > 0)?;
-        let fault = format!(
-            "`edges` has a cycle: {cycle}. Use on_cycle => 'group' to sort each cycle as one node, \
-             on_cycle => 'skip' to leave out cycles and all that follows them, or graph_cycles to \
-             list them"
-        );
+            .find_cycle(|node| self.waiting[node as usize] > 0, true)?;
+        let fault = format!("`edges` has a cycle: {}", self.graph.show_cycle(&cycle));
         Err(failed(self.graph.function, fault))
     }
 }
@@ -271,25 +290,6 @@ struct Level<'a> {
 }
 
 impl Level<'_> {
-    /// Copies short successor lists into one run first: a loop over each would mispredict its end,
-    /// and could not prefetch.
-    #[inline(always)]
-    fn release_successors(&mut self, edges: &Adjacency, run: &[u32], scratch: &mut [u32]) {
-        run.iter().for_each(|node| edges.prefetch_span(*node));
-        let mut gathered = 0;
-        for (i, node) in run.iter().enumerate() {
-            edges.prefetch_successors(run[(i + 24).min(run.len() - 1)]);
-            let span = edges.span(*node);
-            if span.len() > FEW {
-                self.release(edges.successors(*node));
-            } else {
-                scratch[gathered..gathered + FEW].copy_from_slice(edges.block(span.start));
-                gathered += span.len();
-            }
-        }
-        self.release(&scratch[..gathered]);
-    }
-
     #[inline(always)]
     fn release(&mut self, targets: &[u32]) {
         let mut len = self.len;
@@ -333,3 +333,73 @@ impl Iterator for Toposort<'_> {
 }
 
 impl FusedIterator for Toposort<'_> {}
+
+impl Traversal {
+    /// `graph_toposort`, with the columns `node`, `idx`, `level` and `component`.
+    /// [`SortStyle::Paddle`] takes no `on_cycle`.
+    pub fn toposort(on_cycle: Option<OnCycle>, style: SortStyle) -> Result<Self> {
+        if style == SortStyle::Paddle && on_cycle.is_some() {
+            return Err(invalid(NAME, "`style` 'paddle' takes no `on_cycle`"));
+        }
+        Ok(Self::new(Sort(style, on_cycle.unwrap_or_default())))
+    }
+}
+
+const NAME: &str = "graph_toposort";
+
+#[derive(Debug)]
+struct Sort(SortStyle, OnCycle);
+
+impl Algorithm for Sort {
+    fn signature(&self) -> Signature<'_> {
+        Signature {
+            name: NAME,
+            edge_column: None,
+            second: SecondRelation::Sources {
+                if_missing: (self.0 == SortStyle::Paddle)
+                    .then_some("`style` 'paddle' needs `sources`"),
+                must_be_nodes: false,
+            },
+            columns: &[
+                ("node", ColumnType::Node),
+                ("idx", ColumnType::Count),
+                ("level", ColumnType::Count),
+                ("component", ColumnType::Node),
+            ],
+            ordering: &["idx"],
+            summarizes: false,
+        }
+    }
+
+    fn run(&self, input: Input) -> Result<Vec<RowStream>> {
+        let graph = input
+            .edges
+            .into_graph(Direction::Forward, Successors::Unordered)?;
+        let most = graph.node_count().min(input.limit);
+        let reservation = graph.reservation.sibling(12 * most)?;
+        let [mut nodes, mut levels, mut components] = [(); 3].map(|()| Vec::with_capacity(most));
+        let sort = match self.0 {
+            SortStyle::Plain => graph.toposort_from(input.sources.as_deref(), self.1)?,
+            SortStyle::Paddle => graph.toposort_paddle(&Vec::from_iter(
+                input.sources.into_iter().flatten().map(NodeId),
+            ))?,
+        };
+        // To the end whatever the limit, since that is where a cycle shows.
+        for step in sort {
+            let step = step?;
+            if nodes.len() < most {
+                nodes.push(step.node.0);
+                levels.push(step.level);
+                components.push(step.component.0);
+            }
+        }
+        let len = nodes.len();
+        let columns = vec![
+            Column::Nodes(nodes),
+            Column::Position,
+            Column::Counts(levels),
+            Column::Nodes(components),
+        ];
+        Ok(Rows::new(len, columns, reservation).into_streams())
+    }
+}

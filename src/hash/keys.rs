@@ -1,7 +1,6 @@
 //! Elements as fixed-width words that compare in vector registers.
 
 use std::hash::{BuildHasher, Hasher};
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use arrow_buffer::ScalarBuffer;
@@ -40,7 +39,7 @@ impl<K: Key> Keys<K> {
             .long
             .as_ref()
             .filter(|_| self.long_bits(index) & 1 == 1)?;
-        Some(with_strings!(&long.strings, strings => strings.piece(index).bytes()))
+        Some(with_strings!(&long.strings, strings => strings.value(index).bytes()))
     }
 
     /// Bit `i` is set if element `start + i` has [`Keys::long_bytes`].
@@ -70,7 +69,7 @@ impl Keys<u128> {
         let (long, seed) = (LongStrings::of(strings), &*SEED);
         with_strings!(&long.strings, strings => for (block, bits) in long.bits.iter().enumerate() {
             for index in set_bits(*bits).map(|i| 64 * block + i) {
-                let (bytes, mut hasher) = (strings.piece(index).bytes(), seed.build_hasher());
+                let (bytes, mut hasher) = (strings.value(index).bytes(), seed.build_hasher());
                 hasher.write(bytes);
                 words[index] = long_word(bytes.len(), hasher.finish());
             }
@@ -83,7 +82,7 @@ impl Keys<u128> {
 
     /// Long strings that all have one word, as if their hashes collided.
     #[cfg(test)]
-    pub(crate) fn colliding(ids: Range<usize>) -> Self {
+    pub(crate) fn colliding(ids: std::ops::Range<usize>) -> Self {
         let strings = ids.clone().map(|id| format!("a long string {id:06}"));
         let strings = arrow_array::StringArray::from_iter_values(strings);
         Self {
@@ -99,7 +98,7 @@ impl Keys<u128> {
 #[inline(always)]
 fn short_words(strings: &impl StringRows) -> (Vec<u128>, usize) {
     let (mut words, mut longest) = (vec![0; strings.rows()], 0);
-    for (word, string) in words.iter_mut().zip(strings.pieces(0..strings.rows())) {
+    for (word, string) in words.iter_mut().zip(strings.values(0..strings.rows())) {
         longest = longest.max(string.len);
         *word = string.head() | (string.len as u128) << 120;
     }
@@ -110,18 +109,18 @@ fn long_word(len: usize, hash: u64) -> u128 {
     u128::from(LONG) << 120 | (len as u128) << 64 | u128::from(hash)
 }
 
-/// What a word of [`Keys::of_strings`] tells of its string.
-pub(crate) enum Spelling {
+/// The string that a word of [`Keys::of_strings`] stands for.
+pub(crate) enum StringKey<'a> {
     /// The bytes, padded with zeros, and their number.
     Short([u8; 16], usize),
-    /// Only the length.
-    Long(usize),
+    Long(&'a [u8]),
 }
 
-impl Spelling {
-    pub(crate) fn of(word: u128) -> Self {
+impl<'a> StringKey<'a> {
+    /// The word of a long string tells only its length, for which `long` gives the bytes.
+    pub(super) fn of(word: u128, long: impl FnOnce(usize) -> &'a [u8]) -> Self {
         match (word >> 120) as u8 {
-            LONG => Self::Long((word >> 64) as u32 as usize),
+            LONG => Self::Long(long((word >> 64) as u32 as usize)),
             len => Self::Short((word << 8 >> 8).to_le_bytes(), len.into()),
         }
     }
@@ -151,11 +150,5 @@ impl LongStrings {
 
     pub(crate) fn strings(&self) -> &Strings {
         &self.strings
-    }
-
-    /// The number of long strings among `rows`, and their bytes.
-    pub(super) fn measure(&self, rows: Range<usize>) -> (usize, usize) {
-        with_strings!(&self.strings, strings => strings.sizes(rows).filter(|size| *size > SHORT)
-            .fold((0, 0), |(count, bytes), size| (count + 1, bytes + size)))
     }
 }

@@ -1,244 +1,134 @@
-//! An exact set of [`Keys`], which can number them.
+//! An exact set of [`Keys`] that many threads can fill, and that can number them.
 
-use std::ops::Range;
+use std::hash::BuildHasher;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
-use super::Keys;
-use super::buckets::{Buckets, Found, zeros};
+use foldhash::quality::RandomState;
+
+use super::keys::Keys;
+use super::shard::Shard;
 use crate::error::Result;
-use crate::monitor::Lease;
-use crate::simd::{Isa, Key, prefetch, set_bits};
+use crate::monitor::Reservation;
+use crate::simd::{Key, with_isa};
 
-/// The bytes before a long string in the heap, which hold its number.
-const NUMBER: usize = size_of::<u32>();
+/// With more, a batch would bring each shard too few keys to prefetch among.
+const MOST_SHARDS: usize = 64;
 
 pub(crate) struct KeySet<K> {
-    /// A slot's note is a long string's offset in the heap, or else the key's number.
-    table: Buckets<K>,
-    /// Long strings, each after its number.
-    heap: Vec<u8>,
-    len: usize,
-    /// Whether the zero word, which has a slot of its own after the buckets, is in the set.
-    has_zero: bool,
-    numbered: bool,
-    heap_lease: Lease,
+    /// Their number is a power of two, and the low bits of a key's hash pick one.
+    shards: Vec<RwLock<Shard<K>>>,
+    hasher: RandomState,
 }
 
 impl<K: Key> KeySet<K> {
-    pub(crate) fn new(lease: &Lease) -> Result<Self> {
-        Ok(Self {
-            table: Buckets::new(lease)?,
-            heap: Vec::new(),
-            len: 0,
-            has_zero: false,
-            numbered: false,
-            heap_lease: lease.another(0)?,
-        })
+    pub(crate) fn new(reservation: &Reservation) -> Self {
+        Self::with_numbers(false, reservation)
     }
 
-    /// A set that numbers its keys from 0, in the order of their arrival.
-    pub(crate) fn numbered(lease: &Lease) -> Result<Self> {
-        let mut set = Self::new(lease)?;
-        set.numbered = true;
-        Ok(set)
+    /// A set that gives each key a number of its own: see [`KeySet::number`].
+    pub(crate) fn numbered(reservation: &Reservation) -> Self {
+        Self::with_numbers(true, reservation)
+    }
+
+    fn with_numbers(numbered: bool, reservation: &Reservation) -> Self {
+        // Enough that two threads seldom want the same one.
+        let shards = (8 * (reservation.threads() - 1)).next_power_of_two();
+        let hasher = RandomState::default();
+        let shard = |_| RwLock::new(Shard::new(hasher.clone(), numbered, reservation));
+        Self {
+            shards: (0..shards.min(MOST_SHARDS)).map(shard).collect(),
+            hasher,
+        }
+    }
+
+    /// The number of the key that came `within` its `shard`. On one thread there is one shard, and
+    /// keys are numbered from 0 in the order of their arrival. Otherwise a few numbers go unused.
+    #[inline(always)]
+    pub(crate) fn number(&self, shard: usize, within: u32) -> usize {
+        within as usize * self.shards.len() + shard
+    }
+
+    /// A bound above every key's number.
+    pub(crate) fn number_bound(&self) -> usize {
+        let longest = self.read().iter().map(|shard| shard.len()).max();
+        longest.unwrap_or(0) * self.shards.len()
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.len
+        self.read().iter().map(|shard| shard.len()).sum()
     }
 
-    /// Empties the set for about `expected` keys, keeping its memory.
-    pub(crate) fn reset(&mut self, expected: usize) {
-        self.table.reset(expected);
-        self.heap.clear();
-        (self.len, self.has_zero) = (0, false);
+    /// The shards, to [`probe`](super::probe) or to list.
+    pub(crate) fn read(&self) -> Vec<RwLockReadGuard<'_, Shard<K>>> {
+        let guards = self.shards.iter().map(RwLock::read);
+        guards
+            .map(|guard| guard.unwrap_or_else(PoisonError::into_inner))
+            .collect()
     }
 
-    /// Adds `keys[range]`, and passes each one's number to `numbers` if the set is numbered.
-    #[inline(always)]
+    /// Adds `keys`. If the set is numbered, passes each row and its number to `numbers`.
     pub(crate) fn insert(
-        &mut self,
-        isa: impl Isa,
+        &self,
         keys: &Keys<K>,
-        range: Range<usize>,
-        mut numbers: impl FnMut(u32),
+        mut numbers: impl FnMut(usize, usize),
     ) -> Result<()> {
-        self.reserve(isa, keys, range.clone())?;
-        let mut next = self.first_homes(&keys.words[range.clone()]);
-        for (block, start) in keys.words[range.clone()]
-            .chunks(64)
-            .zip(range.clone().step_by(64))
-        {
-            let homes = next;
-            next = self
-                .table
-                .homes(&keys.words[start + block.len()..range.end]);
-            for (i, word) in block.iter().enumerate().take(64) {
-                self.table.prefetch(next[i]);
-                if self.numbered {
-                    prefetch(self.table.notes.as_ptr(), next[i]);
-                }
-                let long = keys.long_bytes(start + i);
-                let slot = match self.find(isa, *word, homes[i], long) {
-                    Ok(slot) => slot,
-                    Err(slot) => self.fill(slot, *word, long),
-                };
-                if self.numbered {
-                    numbers(self.number(slot, long.is_some()));
-                }
-            }
+        let mut waiting = self.rows_by_shard(keys);
+        while !waiting.is_empty() {
+            // Any shard that is free will do. Only if none is does the thread wait for one.
+            let mut locks = waiting.iter().map(|(shard, _)| &self.shards[*shard]);
+            let free = (0..)
+                .zip(&mut locks)
+                .find_map(|(at, lock)| Some((at, lock.try_write().ok()?)));
+            let (at, mut table) = free.unwrap_or_else(|| {
+                let guard = self.shards[waiting[0].0].write();
+                (0, guard.unwrap_or_else(PoisonError::into_inner))
+            });
+            let (shard, rows) = waiting.swap_remove(at);
+            let rows = rows.iter().map(|row| *row as usize);
+            with_isa!(isa => table.insert(isa, keys, rows, |row, within| {
+                numbers(row, self.number(shard, within));
+            }))?;
         }
         Ok(())
     }
 
-    /// Passes to `absent`, for each run of up to 64 keys in `range`, its start and a bit for each
-    /// key that is not in the set.
-    #[inline(always)]
-    pub(crate) fn probe(
-        &self,
-        isa: impl Isa,
-        keys: &Keys<K>,
-        range: Range<usize>,
-        mut absent: impl FnMut(usize, u64),
-    ) {
-        let (table, words) = (&self.table, &keys.words[range.clone()]);
-        let mut next = self.first_homes(words);
-        for (block, start) in words.chunks(64).zip(range.clone().step_by(64)) {
-            let homes = next;
-            next = table.homes(&keys.words[start + block.len()..range.end]);
-            // The answers are unpredictable, so a glance has no branch on them. It leaves open the
-            // few words that may have spilled, and zero, which an empty slot looks like.
-            let (mut found, crowded) = table.glance(isa, block, &homes, &next);
-            let open = crowded & !found | zeros(isa, block);
-            found &= !open;
-            for i in set_bits(open) {
-                found |= u64::from(self.find(isa, block[i], homes[i], None).is_ok()) << i;
-            }
-            found ^= self.false_ties(isa, keys, start, &homes, found & keys.long_bits(start));
-            absent(start, !found & (u64::MAX >> (64 - block.len())));
+    /// Each shard that gets any of `keys`, with their rows.
+    fn rows_by_shard(&self, keys: &Keys<K>) -> Vec<(usize, Vec<u32>)> {
+        let (count, shards) = (keys.words.len(), self.shards.len());
+        assert!(u32::try_from(count).is_ok(), "keys come in chunks");
+        if shards == 1 {
+            return vec![(0, (0..count as u32).collect())];
         }
-    }
-
-    /// Later blocks are prefetched during the one before them.
-    #[inline(always)]
-    fn first_homes(&self, words: &[K]) -> [usize; 64] {
-        let homes = self.table.homes(words);
-        homes
-            .iter()
-            .take(words.len())
-            .for_each(|home| self.table.prefetch(*home));
-        homes
-    }
-
-    /// Of the long strings `keys[start + i]` whose bit `i` is set, those that are not in the set.
-    #[inline(always)]
-    fn false_ties(
-        &self,
-        isa: impl Isa,
-        keys: &Keys<K>,
-        start: usize,
-        homes: &[usize; 64],
-        ties: u64,
-    ) -> u64 {
-        // Three passes, so that the cache misses on notes overlap, and then those on the heap.
-        for i in set_bits(ties) {
-            prefetch(self.table.notes.as_ptr(), homes[i]);
+        let room = count / shards * 5 / 4;
+        let mut rows = Vec::from_iter((0..shards).map(|shard| (shard, Vec::with_capacity(room))));
+        for (row, word) in keys.words.iter().enumerate() {
+            let shard = self.hasher.hash_one(word) as usize & (shards - 1);
+            rows[shard].1.push(row as u32);
         }
-        for i in set_bits(ties) {
-            if let Ok(slot) = self.find(isa, keys.words[start + i], homes[i], None) {
-                prefetch(self.heap.as_ptr(), self.table.notes[slot]);
-            }
-        }
-        let mut wrong = 0;
-        for i in set_bits(ties) {
-            let (word, long) = (keys.words[start + i], keys.long_bytes(start + i));
-            wrong |= u64::from(self.find(isa, word, homes[i], long).is_err()) << i;
-        }
-        wrong
-    }
-
-    /// Without `long`, any key with this word will do.
-    #[inline(always)]
-    fn find(&self, isa: impl Isa, word: K, home: usize, long: Option<&[u8]>) -> Found {
-        if word == K::default() {
-            let slot = self.table.slots();
-            return if self.has_zero { Ok(slot) } else { Err(slot) };
-        }
-        let same = |slot| long.is_none_or(|long| self.long_string(slot, long.len()) == long);
-        self.table.find(isa, word, home, same)
-    }
-
-    #[inline(always)]
-    fn fill(&mut self, slot: usize, word: K, long: Option<&[u8]>) -> usize {
-        if word == K::default() {
-            self.has_zero = true;
-        } else {
-            self.table.set(slot, word);
-        }
-        if let Some(long) = long {
-            self.table.notes[slot] = self.heap.len();
-            self.heap
-                .extend_from_slice(&(self.len as u32).to_le_bytes());
-            self.heap.extend_from_slice(long);
-        } else if self.numbered {
-            self.table.notes[slot] = self.len;
-        }
-        self.len += 1;
-        slot
-    }
-
-    /// The slots in use, with their words.
-    pub(crate) fn entries(&self) -> impl Iterator<Item = (usize, K)> {
-        let table = &self.table;
-        let words = table.words().iter().copied();
-        let nonzero = words.enumerate().filter(|(_, word)| *word != K::default());
-        nonzero.chain(self.has_zero.then(|| (table.slots(), K::default())))
-    }
-
-    /// The number of the key in `slot`, which is or is not a `long` string.
-    #[inline(always)]
-    pub(crate) fn number(&self, slot: usize, long: bool) -> u32 {
-        let note = self.table.notes[slot];
-        if !long {
-            return note as u32;
-        }
-        u32::from_le_bytes(std::array::from_fn(|i| self.heap[note + i]))
-    }
-
-    #[inline(always)]
-    pub(crate) fn long_string(&self, slot: usize, len: usize) -> &[u8] {
-        &self.heap[self.table.notes[slot] + NUMBER..][..len]
-    }
-
-    /// Makes room for `keys[range]` as if all were new.
-    #[inline(always)]
-    fn reserve(&mut self, isa: impl Isa, keys: &Keys<K>, range: Range<usize>) -> Result<()> {
-        if let Some(long) = &keys.long {
-            let (count, bytes) = long.measure(range.clone());
-            self.heap_lease
-                .reserve(&mut self.heap, count * NUMBER + bytes)?;
-        }
-        let noted = self.numbered || keys.long.is_some();
-        self.table.reserve(isa, self.len + range.len(), noted)
+        rows.retain(|(_, rows)| !rows.is_empty());
+        rows
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::simd::with_isa;
+    use crate::hash::probe;
 
     #[test]
     fn a_hash_collision_is_not_equality() {
-        let mut set = KeySet::numbered(&Lease::default()).unwrap();
+        let set = KeySet::numbered(&Reservation::default());
         let mut numbers = Vec::new();
         for ids in [0..10, 5..40] {
-            let keys = Keys::colliding(ids.clone());
-            with_isa!(isa => set.insert(isa, &keys, 0..ids.len(), |n| numbers.push(n))).unwrap();
+            (set.insert(&Keys::colliding(ids), |_, n| numbers.push(n))).unwrap();
         }
         assert_eq!(numbers, (0..10).chain(5..40).collect::<Vec<_>>());
 
-        let mut absent = 0;
-        with_isa!(isa => set.probe(isa, &Keys::colliding(36..44), 0..8, |_, bits| absent = bits));
-        assert_eq!(absent, 0b1111_0000);
+        let (mut absent, mut found) = (0, Vec::new());
+        with_isa!(isa => probe(isa, &set.read(), &Keys::colliding(36..44), 0..8, |block| {
+            absent = block.absent();
+            block.numbers(isa, |_, number| found.push(number));
+        }));
+        assert_eq!((absent, found), (0b1111_0000, vec![36, 37, 38, 39]));
     }
 }

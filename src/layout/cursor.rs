@@ -1,6 +1,6 @@
 //! Writing strings into a buffer that was sized once.
 
-use super::piece::Piece;
+use super::padded::PaddedBytes;
 use crate::error::{Result, failed};
 
 /// Strings up to this long are copied as exactly this many bytes, with no branch on their length.
@@ -50,12 +50,12 @@ impl Cursor<'_> {
     }
 
     #[inline(always)]
-    pub(crate) fn push(&mut self, piece: Piece) {
-        match piece.rest.first_chunk::<STRIDE>() {
-            Some(stride) if piece.len <= STRIDE => self.push_part(*stride, piece.len),
+    pub(crate) fn push(&mut self, string: PaddedBytes) {
+        match string.rest.first_chunk::<STRIDE>() {
+            Some(stride) if string.len <= STRIDE => self.push_part(*stride, string.len),
             _ => {
-                self.buffer[self.at..][..piece.len].copy_from_slice(piece.bytes());
-                self.at += piece.len;
+                self.buffer[self.at..][..string.len].copy_from_slice(string.bytes());
+                self.at += string.len;
             }
         }
     }

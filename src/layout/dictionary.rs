@@ -6,8 +6,8 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, make_array, new_null_array};
 use arrow_buffer::NullBuffer;
 use arrow_schema::DataType;
-use arrow_select::take::take;
 
+use super::take::take_or_null;
 use crate::error::Result;
 
 /// The type of the values, under any dictionary encoding.
@@ -24,14 +24,6 @@ pub(crate) fn decode(array: &dyn Array) -> Result<ArrayRef> {
         Some(dictionary) => decode(&take_or_null(dictionary.values(), dictionary.keys())?),
         None => Ok(make_array(array.to_data())),
     }
-}
-
-/// Like `take`, but also when `values` is empty and so every index is NULL.
-pub(crate) fn take_or_null(values: &dyn Array, indices: &dyn Array) -> Result<ArrayRef> {
-    if values.is_empty() {
-        return Ok(new_null_array(values.data_type(), indices.len()));
-    }
-    take(values, indices, None)
 }
 
 /// Where the rows of a dictionary, a constant or a plain array find their values, with no copy.

@@ -11,7 +11,8 @@ use arrow_array::{
 use arrow_buffer::{ArrowNativeType, NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, Field, FieldRef};
 
-use super::dictionary::{Resolved, logical, take_or_null};
+use super::dictionary::{Resolved, logical};
+use super::take::take_or_null;
 use crate::error::{Result, failed};
 
 /// The elements of a list type, or `None` for another type. An untyped NULL counts as a list.
@@ -39,6 +40,7 @@ pub(crate) fn list_like(model: &DataType, field: FieldRef) -> DataType {
 }
 
 /// The rows of a list array. Spans may overlap or leave gaps; a NULL row's is empty.
+#[derive(Debug)]
 pub(crate) struct Lists {
     pub(crate) elements: ArrayRef,
     pub(crate) spans: Vec<Range<usize>>,
@@ -109,16 +111,14 @@ impl Lists {
 
     /// Refuses rows that share so many elements that they cannot be laid out one after another.
     pub(crate) fn check_total(&self) -> Result<()> {
-        match self.total() {
-            total if total > self.elements.len() => Self::check_elements(total),
-            _ => Ok(()),
-        }
+        Self::check_elements(self.total(), self.elements.len())
     }
 
-    pub(crate) fn check_elements(total: usize) -> Result<()> {
-        if total > i32::MAX as usize {
+    /// Refuses a `total` of elements that is both huge and more than the `held` ones it comes from.
+    pub(crate) fn check_elements(total: usize, held: usize) -> Result<()> {
+        if total > held.max(1 << 27) {
             let fault =
-                format!("{total} list elements in one batch are past the limit of 2^31 - 1");
+                format!("one batch expands to {total} list elements, past the limit of 2^27");
             return Err(failed("ragged", fault));
         }
         Ok(())

@@ -11,7 +11,7 @@ use arrow_array::{
 use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 
 use super::cursor::{Cursor, check_output_size};
-use super::piece::Piece;
+use super::padded::PaddedBytes;
 use super::strings::StringRows;
 use super::views::Views;
 use crate::error::Result;
@@ -42,13 +42,13 @@ impl<O: OffsetSizeTrait> Offsets<O> {
         }
     }
 
-    /// Copies `rows` pieces, which take at most `most` bytes in all.
+    /// Copies `rows` strings, which take at most `most` bytes in all.
     #[inline(always)]
     pub(crate) fn copy<'a>(
         function: &str,
         rows: usize,
         most: usize,
-        pieces: impl Iterator<Item = Piece<'a>>,
+        strings: impl Iterator<Item = PaddedBytes<'a>>,
     ) -> Result<Self> {
         if !O::IS_LARGE {
             check_output_size(function, most)?;
@@ -59,8 +59,8 @@ impl<O: OffsetSizeTrait> Offsets<O> {
             most,
             #[inline(always)]
             |cursor| {
-                for (end, piece) in offsets[1..].iter_mut().zip(pieces) {
-                    cursor.push(piece);
+                for (end, string) in offsets[1..].iter_mut().zip(strings) {
+                    cursor.push(string);
                     *end = O::usize_as(cursor.at);
                 }
             },
@@ -70,10 +70,10 @@ impl<O: OffsetSizeTrait> Offsets<O> {
 
     /// The strings of `rows`, in any order.
     #[inline(always)]
-    pub(crate) fn pieces_at(
+    pub(crate) fn values_at(
         &self,
         rows: impl Iterator<Item = usize>,
-    ) -> impl Iterator<Item = Piece<'_>> {
+    ) -> impl Iterator<Item = PaddedBytes<'_>> {
         let (offsets, bytes) = (&self.offsets[..], self.bytes.as_slice());
         rows.map(move |row| between(bytes, offsets[row], offsets[row + 1]))
     }
@@ -96,6 +96,16 @@ impl<O: OffsetSizeTrait> Offsets<O> {
     /// Every string, NULL or not, is UTF-8, and `nulls` has a bit for each.
     pub(crate) unsafe fn into_text_unchecked(self, nulls: Option<NullBuffer>) -> ArrayRef {
         let offsets = OffsetBuffer::new(self.offsets);
+        debug_assert!(
+            offsets
+                .last()
+                .is_some_and(|end| end.as_usize() <= self.bytes.len())
+        );
+        debug_assert!(
+            nulls
+                .as_ref()
+                .is_none_or(|nulls| nulls.len() + 1 == offsets.len())
+        );
         // SAFETY: the offsets lie within the bytes by construction; the caller vouches for the rest.
         Arc::new(unsafe { GenericStringArray::new_unchecked(offsets, self.bytes, nulls) })
     }
@@ -133,12 +143,12 @@ impl<O: OffsetSizeTrait> StringRows for Offsets<O> {
     }
 
     #[inline(always)]
-    fn piece(&self, row: usize) -> Piece<'_> {
+    fn value(&self, row: usize) -> PaddedBytes<'_> {
         between(&self.bytes, self.offsets[row], self.offsets[row + 1])
     }
 
     #[inline(always)]
-    fn place(&self, row: usize) -> u64 {
+    fn location(&self, row: usize) -> u64 {
         let start = self.offsets[row].as_usize();
         if !O::IS_LARGE {
             return (start as u64) << 32;
@@ -157,7 +167,7 @@ impl<O: OffsetSizeTrait> StringRows for Offsets<O> {
     }
 
     #[inline(always)]
-    fn pieces(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = Piece<'_>> {
+    fn values(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = PaddedBytes<'_>> {
         let bytes = self.bytes.as_slice();
         let ends = self.offsets[rows.start..rows.end + 1].windows(2);
         ends.map(move |ends| between(bytes, ends[0], ends[1]).prefetching())
@@ -189,8 +199,8 @@ impl<O: OffsetSizeTrait> StringRows for Offsets<O> {
 }
 
 #[inline(always)]
-fn between<O: OffsetSizeTrait>(bytes: &[u8], start: O, end: O) -> Piece<'_> {
-    Piece {
+fn between<O: OffsetSizeTrait>(bytes: &[u8], start: O, end: O) -> PaddedBytes<'_> {
+    PaddedBytes {
         rest: &bytes[start.as_usize()..],
         len: (end - start).as_usize(),
     }

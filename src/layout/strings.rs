@@ -11,7 +11,7 @@ use arrow_schema::DataType;
 use super::cursor::Cursor;
 use super::dictionary::{Resolved, logical};
 use super::offsets::Offsets;
-use super::piece::Piece;
+use super::padded::PaddedBytes;
 use super::views::Views;
 use crate::error::{Result, failed, wrong_type};
 
@@ -65,19 +65,19 @@ pub(crate) trait StringRows {
 
     fn size(&self, row: usize) -> usize;
 
-    fn piece(&self, row: usize) -> Piece<'_>;
+    fn value(&self, row: usize) -> PaddedBytes<'_>;
 
     /// The upper half of the row's view: an index into [`Self::buffers`], and an offset.
-    fn place(&self, row: usize) -> u64;
+    fn location(&self, row: usize) -> u64;
 
     fn buffers(&self) -> Arc<[Buffer]>;
 
-    /// Each row's string, in order. Cheaper than [`Self::piece`] for each.
-    fn pieces(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = Piece<'_>>;
+    /// Each row's string, in order. Cheaper than [`Self::value`] for each.
+    fn values(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = PaddedBytes<'_>>;
 
     #[inline(always)]
     fn view(&self, row: usize) -> u128 {
-        self.piece(row).view(self.place(row))
+        self.value(row).view(self.location(row))
     }
 
     /// Each row's size, in order.
@@ -109,8 +109,8 @@ pub(crate) trait StringRows {
             self.total_size(rows.clone()),
             #[inline(always)]
             |cursor| {
-                for piece in self.pieces(rows) {
-                    cursor.push(piece);
+                for string in self.values(rows) {
+                    cursor.push(string);
                 }
             },
         );
@@ -160,15 +160,6 @@ impl Strings {
             None => strings,
         };
         Ok((strings, resolved.nulls))
-    }
-
-    /// The same strings, for a loop that visits the bytes of every row. A NULL row's view may point
-    /// anywhere, as Parquet's reader leaves them, and following it would miss the cache.
-    pub(crate) fn emptying(self, nulls: Option<&NullBuffer>) -> Self {
-        match (self, nulls) {
-            (Self::Views(views), Some(nulls)) => Self::Views(views.emptying(nulls)),
-            (strings, _) => strings,
-        }
     }
 
     pub(crate) fn into_views(self) -> Result<Views> {

@@ -9,11 +9,11 @@ use arrow_array::{ArrayRef, BinaryViewArray, GenericByteViewArray, StringViewArr
 use arrow_buffer::{Buffer, NullBuffer, ScalarBuffer};
 use arrow_schema::DataType;
 
-use super::piece::{INLINE, Piece};
+use super::padded::{INLINE, PaddedBytes};
 use super::strings::StringRows;
 use crate::simd::with_isa;
 
-/// Every view, even a NULL row's, is valid for `buffers`, as in an Arrow array.
+/// Every view, even a NULL row's, is valid for `buffers`.
 #[derive(Clone)]
 pub(crate) struct Views {
     views: ScalarBuffer<u128>,
@@ -24,14 +24,24 @@ impl Views {
     /// # Safety
     /// Each view is a valid Arrow view of bytes in `buffers`.
     pub(crate) unsafe fn new_unchecked(views: Vec<u128>, buffers: Arc<[Buffer]>) -> Self {
+        debug_assert!(views.iter().all(|view| is_in_bounds(*view, &buffers)));
         Self {
             views: views.into(),
             buffers,
         }
     }
 
+    /// The format lets a NULL row's view hold anything, and arrays from other libraries do. Loops here
+    /// visit every row, so such a view becomes an empty string's.
     pub(crate) fn of<T: ByteViewType>(array: &GenericByteViewArray<T>) -> Self {
-        let (views, buffers, _) = array.clone().into_parts();
+        let (mut views, buffers, nulls) = array.clone().into_parts();
+        if let Some(nulls) = nulls.filter(|nulls| nulls.null_count() > 0) {
+            let mut emptied = views.to_vec();
+            (!nulls.inner())
+                .set_indices()
+                .for_each(|row| emptied[row] = 0);
+            views = emptied.into();
+        }
         Self { views, buffers }
     }
 
@@ -45,17 +55,6 @@ impl Views {
     pub(super) fn repeat_first(self, rows: usize) -> Self {
         Self {
             views: vec![self.views[0]; rows].into(),
-            buffers: self.buffers,
-        }
-    }
-
-    pub(super) fn emptying(self, nulls: &NullBuffer) -> Self {
-        let mut views = self.views.to_vec();
-        for row in (!nulls.inner()).set_indices() {
-            views[row] = 0;
-        }
-        Self {
-            views: views.into(),
             buffers: self.buffers,
         }
     }
@@ -79,7 +78,7 @@ impl Views {
     pub(crate) fn of_ranges(bytes: Vec<u8>, ranges: &[Range<u32>]) -> Self {
         let mut views = vec![0; ranges.len()];
         with_isa!(_ => {
-            let all = Piece::whole(&bytes);
+            let all = PaddedBytes::whole(&bytes);
             for (view, range) in views.iter_mut().zip(ranges) {
                 assert!(range.start <= range.end && range.end as usize <= all.len);
                 *view = all.part_view(0, range.start as usize..range.end as usize);
@@ -97,10 +96,10 @@ impl Views {
     pub(crate) fn cut<A>(
         &self,
         arguments: impl Iterator<Item = A>,
-        part: impl Fn(Piece, A) -> Range<usize>,
+        part: impl Fn(PaddedBytes, A) -> Range<usize>,
     ) -> Self {
         let (mut views, mut longest) = (vec![0; self.rows()], 0);
-        let strings = self.pieces(0..self.rows()).zip(self.views.iter());
+        let strings = self.values(0..self.rows()).zip(self.views.iter());
         for ((cut, (string, view)), argument) in views.iter_mut().zip(strings).zip(arguments) {
             let range = part(string, argument);
             assert!(range.start <= range.end && range.end <= string.len);
@@ -120,13 +119,14 @@ impl Views {
     /// A function from a row and that row's view to its string. It has no branch on whether the
     /// string is inline: real text is an unpredictable mix of both.
     #[inline(always)]
-    fn reader<'a>(&'a self) -> impl Fn(usize, u128) -> Piece<'a> {
+    fn reader<'a>(&'a self) -> impl Fn(usize, u128) -> PaddedBytes<'a> {
         let (own, buffers) = (
             std::ptr::from_ref(self.views.inner()),
             self.buffers.as_ptr(),
         );
         #[inline(always)]
         move |row, view| {
+            debug_assert!(view == self.views[row] && is_in_bounds(view, &self.buffers));
             let len = view as u32 as usize;
             let inline = len <= INLINE;
             let outside = buffers.wrapping_add((view >> 64) as u32 as usize);
@@ -135,7 +135,7 @@ impl Views {
             // SAFETY: an inline string lies in the views' own buffer, 4 bytes into its view. Any
             // other view is valid, so its buffer exists and its offset lies within it.
             let rest = unsafe { (*buffer).as_slice().get_unchecked(start..) };
-            Piece { rest, len }
+            PaddedBytes { rest, len }
         }
     }
 
@@ -145,6 +145,11 @@ impl Views {
 
     pub(crate) fn into_bytes(self, nulls: Option<NullBuffer>) -> BinaryViewArray {
         assert!(nulls.as_ref().is_none_or(|n| n.len() == self.views.len()));
+        debug_assert!(
+            self.views
+                .iter()
+                .all(|view| is_in_bounds(*view, &self.buffers))
+        );
         // SAFETY: the views are valid for the buffers, and the lengths agree. Checking them again
         // would visit every string, which is the whole cost of cutting or unpacking.
         unsafe { BinaryViewArray::new_unchecked(self.views, self.buffers, nulls) }
@@ -161,6 +166,12 @@ impl Views {
         if data_type != &DataType::Utf8View {
             return Arc::new(bytes);
         }
+        debug_assert!(
+            bytes
+                .iter()
+                .flatten()
+                .all(|text| str::from_utf8(text).is_ok())
+        );
         // SAFETY: the caller vouches for UTF-8.
         let text: StringViewArray = unsafe { bytes.to_string_view_unchecked() };
         Arc::new(text)
@@ -178,12 +189,12 @@ impl StringRows for Views {
     }
 
     #[inline(always)]
-    fn piece(&self, row: usize) -> Piece<'_> {
+    fn value(&self, row: usize) -> PaddedBytes<'_> {
         self.reader()(row, self.views[row])
     }
 
     #[inline(always)]
-    fn place(&self, row: usize) -> u64 {
+    fn location(&self, row: usize) -> u64 {
         (self.views[row] >> 64) as u64
     }
 
@@ -192,7 +203,7 @@ impl StringRows for Views {
     }
 
     #[inline(always)]
-    fn pieces(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = Piece<'_>> {
+    fn values(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = PaddedBytes<'_>> {
         let read = self.reader();
         let views = rows.clone().zip(&self.views[rows]);
         views.map(
@@ -210,4 +221,16 @@ impl StringRows for Views {
     fn sizes(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = usize> {
         self.views[rows].iter().map(|view| *view as u32 as usize)
     }
+}
+
+fn is_in_bounds(view: u128, buffers: &[Buffer]) -> bool {
+    let (len, buffer, start) = (
+        view as u32 as usize,
+        (view >> 64) as u32,
+        (view >> 96) as usize,
+    );
+    len <= INLINE
+        || buffers
+            .get(buffer as usize)
+            .is_some_and(|buffer| start + len <= buffer.len())
 }

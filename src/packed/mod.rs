@@ -18,17 +18,21 @@
 //! ```
 
 mod builder;
+mod column;
+mod count;
+mod get;
 mod pack;
 mod reader;
 mod unpack;
 
 pub use builder::PackedBuilder;
+pub use count::{packed_count, packed_count_type};
+pub use get::{packed_get, packed_get_bytes, packed_get_bytes_type, packed_get_type};
 pub use pack::{str_pack, str_pack_type};
 pub use reader::PackedStrings;
 pub use unpack::{
-    packed_count, packed_count_type, packed_get, packed_get_bytes, packed_get_bytes_type,
-    packed_get_type, str_unpack, str_unpack_bytes, str_unpack_bytes_type, str_unpack_type,
-    to_bytes_array, to_text_array,
+    str_unpack, str_unpack_bytes, str_unpack_bytes_type, str_unpack_type, to_bytes_array,
+    to_text_array,
 };
 
 /// The bytes of the count and the offsets.

@@ -4,6 +4,7 @@
 //! compiles it for each instruction set and runs the best one that the CPU has. Everything between
 //! the macro and the `Isa` call must be `#[inline(always)]`, or it is compiled for the baseline.
 
+use std::hash::Hash;
 use std::mem::MaybeUninit;
 use std::sync::LazyLock;
 
@@ -16,7 +17,7 @@ mod avx512;
 mod portable;
 
 /// An unsigned word of 4, 8 or 16 bytes that stands for an element.
-pub(crate) trait Key: ArrowNativeType + Eq + Into<u128> {
+pub(crate) trait Key: ArrowNativeType + Eq + Hash + Into<u128> {
     /// Keys in a cache line.
     const LINE: usize = 64 / size_of::<Self>();
 }
@@ -99,9 +100,18 @@ pub(crate) use with_isa;
 
 /// Starts loading the cache line of `base[index]`, which need not exist.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+#[cfg_attr(
+    any(miri, not(any(target_arch = "x86_64", target_arch = "aarch64"))),
+    allow(unused_variables)
+)]
 pub(crate) fn prefetch<T>(base: *const T, index: usize) {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "aarch64", not(miri)))]
+    // SAFETY: a prefetch reads nothing and never faults, and every AArch64 CPU has this one.
+    unsafe {
+        let address = base.wrapping_add(index).addr();
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nomem, nostack, preserves_flags));
+    }
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
     // SAFETY: a prefetch reads nothing and never faults, and every x86-64 CPU has SSE.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};

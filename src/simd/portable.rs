@@ -16,13 +16,22 @@ impl Isa for Portable {
 
     #[inline(always)]
     fn absent<K: Key, const LINES: usize>(self, block: &[K], y: &[K]) -> u64 {
-        let missing = |x: &K| y.iter().fold(true, |missing, y| missing & (x != y));
-        (block[..LINES * K::LINE].iter().rev()).fold(0, |bits, x| bits << 1 | u64::from(missing(x)))
+        let block = &block[..LINES * K::LINE];
+        // One key against the whole block, with a flag for each lane, is a loop that compilers
+        // turn into NEON or SSE2.
+        let mut hits = [0_u32; 64];
+        for key in y {
+            for (hit, x) in hits.iter_mut().zip(block) {
+                *hit |= u32::from(x == key);
+            }
+        }
+        (hits[..block.len()].iter().rev()).fold(0, |bits, hit| bits << 1 | u64::from(*hit == 0))
     }
 
     #[inline(always)]
     fn equal<K: Key>(self, line: &[K], key: K) -> u32 {
-        (line[..K::LINE].iter().rev()).fold(0, |bits, x| bits << 1 | u32::from(*x == key))
+        let lanes = line[..K::LINE].iter().enumerate();
+        lanes.fold(0, |bits, (i, x)| bits | u32::from(*x == key) << i)
     }
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! `str_prefix` and `str_suffix`.
+//! Cutting strings to a number of bytes, at either end.
 
 use std::ops::Range;
 
@@ -6,50 +6,16 @@ use arrow_array::{ArrayRef, Datum, OffsetSizeTrait, new_null_array};
 use arrow_buffer::NullBuffer;
 use arrow_schema::DataType;
 
+use super::FRONT;
 use super::short_cut::cut_short;
-use super::{BACK, FRONT};
 use crate::error::{Result, failed};
 use crate::layout::{
-    INLINE, Integers, Offsets, Piece, StringRows, Strings, check_integer, check_string, is_text,
-    logical, row_count, rows_of,
+    INLINE, Integers, Offsets, PaddedBytes, StringRows, Strings, check_integer, check_string,
+    is_text, logical, row_count, rows_of,
 };
 use crate::simd::with_isa;
 
-const PREFIX: &str = "str_prefix";
-const SUFFIX: &str = "str_suffix";
-
-/// The first `length` bytes of each string; on text, the most that splits no character.
-///
-/// Cutting a view array copies no string. A negative `length` is an error.
-///
-/// ```
-/// use arrow_array::{Int64Array, StringArray};
-///
-/// let text = StringArray::from(vec!["walnut", "aé€"]);
-/// let cut = ragged_kernels::strings::str_prefix(&text, &Int64Array::new_scalar(4))?;
-/// assert_eq!(cut.as_ref(), &StringArray::from(vec!["waln", "aé"]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
-/// ```
-pub fn str_prefix(s: &dyn Datum, length: &dyn Datum) -> Result<ArrayRef> {
-    cut::<FRONT>(PREFIX, s, length)
-}
-
-/// The last `length` bytes of each string, under the rules of [`str_prefix`].
-pub fn str_suffix(s: &dyn Datum, length: &dyn Datum) -> Result<ArrayRef> {
-    cut::<BACK>(SUFFIX, s, length)
-}
-
-/// The type of [`str_prefix`]'s result: that of `s`, decoded. FixedSizeBinary becomes Binary.
-pub fn str_prefix_type(s: &DataType, length: &DataType) -> Result<DataType> {
-    cut_type(PREFIX, s, length)
-}
-
-/// The type of [`str_suffix`]'s result, as [`str_prefix_type`].
-pub fn str_suffix_type(s: &DataType, length: &DataType) -> Result<DataType> {
-    cut_type(SUFFIX, s, length)
-}
-
-fn cut_type(function: &str, s: &DataType, length: &DataType) -> Result<DataType> {
+pub(super) fn cut_type(function: &str, s: &DataType, length: &DataType) -> Result<DataType> {
     check_string(function, "s", s)?;
     check_integer(function, "length", length)?;
     Ok(match logical(s) {
@@ -59,12 +25,15 @@ fn cut_type(function: &str, s: &DataType, length: &DataType) -> Result<DataType>
     })
 }
 
-fn cut<const END: bool>(function: &str, s: &dyn Datum, length: &dyn Datum) -> Result<ArrayRef> {
+pub(super) fn cut<const END: bool>(
+    function: &str,
+    s: &dyn Datum,
+    length: &dyn Datum,
+) -> Result<ArrayRef> {
     let rows = row_count(function, &[s, length])?;
     let (s, length) = (s.get().0, length.get().0);
     let data_type = cut_type(function, s.data_type(), length.data_type())?;
     let (strings, nulls) = Strings::new(s, rows)?;
-    let strings = strings.emptying(nulls.as_ref());
     let lengths = Integers::new(length, length.len())?;
     let constant = length.len() == 1;
     let nulls = match &lengths.nulls {
@@ -93,7 +62,7 @@ fn cut<const END: bool>(function: &str, s: &dyn Datum, length: &dyn Datum) -> Re
                 && matches!(data_type, DataType::Utf8View | DataType::BinaryView) =>
         {
             let budget = budget(&length);
-            let range = |string: Piece| cut.range(string, budget);
+            let range = |string: PaddedBytes| cut.range(string, budget);
             let views = cut_short::<END>(&strings.into_views()?, budget, cut.text, range);
             // SAFETY: text was UTF-8, and is cut between characters.
             Ok(unsafe { views.into_array_unchecked(&data_type, nulls) })
@@ -147,7 +116,7 @@ impl<const END: bool> Cut<'_, END> {
     }
 
     #[inline(always)]
-    fn range(self, string: Piece, budget: usize) -> Range<usize> {
+    fn range(self, string: PaddedBytes, budget: usize) -> Range<usize> {
         let kept = budget.min(string.len);
         let mut at = if END == FRONT {
             kept
@@ -181,7 +150,7 @@ impl<const END: bool> Cut<'_, END> {
             for (size, budget) in strings.sizes(0..rows).zip(budgets.clone()) {
                 most += size.min(budget);
             }
-            let parts = strings.pieces(0..rows).zip(budgets).map(
+            let parts = strings.values(0..rows).zip(budgets).map(
                 #[inline(always)]
                 move |(string, budget)| string.part(self.range(string, budget)),
             );

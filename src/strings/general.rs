@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::layout::{Cursor, Piece};
+use crate::layout::{Cursor, PaddedBytes};
 
 /// The longest that [`print_general`] prints.
 pub(super) const GENERAL_WIDTH: usize = "-1.23456e-308".len();
@@ -10,7 +10,7 @@ pub(super) const GENERAL_WIDTH: usize = "-1.23456e-308".len();
 /// Prints as C's `%g`: six significant digits without trailing zeros, and an exponent only when it
 /// is below -4 or above 5.
 pub(super) fn print_general(value: f64, cursor: &mut Cursor) {
-    let mut push = |text: &str| cursor.push(Piece::whole(text.as_bytes()));
+    let mut push = |text: &str| cursor.push(PaddedBytes::whole(text.as_bytes()));
     if value.is_sign_negative() {
         push("-");
     }

@@ -1,6 +1,5 @@
 //! `str_join`: its options, and the shapes of its input.
 
-use std::str::FromStr;
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, Datum, UInt64Array};
@@ -8,37 +7,12 @@ use arrow_buffer::NullBuffer;
 use arrow_cast::can_cast_types;
 use arrow_schema::{ArrowError, DataType, Field};
 
-use super::lines::join_lines;
-use crate::error::{Result, choose, failed, invalid, wrong_type};
+use super::lines::{JoinStyle, NAME, join_lines};
+use crate::error::{Result, failed, invalid, wrong_type};
 use crate::layout::{
     Lists, Strings, Views, build_list, check_string, element_field, is_string, list_like, logical,
     row_count, take_or_null, view_type,
 };
-
-pub(super) const NAME: &str = "str_join";
-
-/// Whose joining to reproduce. Parses from `plain` and `caffe2`, in any letter case.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum JoinStyle {
-    /// The delimiter goes between elements, which print as a cast to text does.
-    #[default]
-    Plain,
-    /// The delimiter follows every element. Floats print as C's `%g`, and booleans as 1 and 0.
-    Caffe2,
-}
-
-impl FromStr for JoinStyle {
-    type Err = ArrowError;
-
-    fn from_str(text: &str) -> Result<Self> {
-        choose(
-            "style",
-            text,
-            &[("plain", Self::Plain), ("caffe2", Self::Caffe2)],
-        )
-    }
-}
 
 /// Which way to join a list of lists. Converts from 0 and 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -179,17 +153,11 @@ fn check_types(
         return Err(wrong_type(NAME, "values", accepted, values));
     }
     if options.axis == Axis::Columns && shape != Shape::Matrix {
-        let fault = format!(
-            "`axis` 1 needs `values` to be a list of lists, got {values}; collect rows into one \
-             with array_agg"
-        );
+        let fault = format!("`axis` 1 needs `values` to be a list of lists, got {values}");
         return Err(invalid(NAME, fault));
     }
     if options.style == JoinStyle::Plain && shape == Shape::Value {
-        let fault = format!(
-            "`values` must be a list, got {values}; join rows with string_agg, and columns with \
-             concat_ws"
-        );
+        let fault = format!("`values` must be a list, got {values}");
         return Err(invalid(NAME, fault));
     }
     Ok((shape, view_type(&[&element, delimiter])))

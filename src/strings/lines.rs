@@ -1,6 +1,7 @@
 //! The loop that joins each span of elements into one string.
 
 use std::ops::Range;
+use std::str::FromStr;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type, UInt64Type};
@@ -8,17 +9,41 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::NullBuffer;
 use arrow_cast::display::{DurationFormat, FormatOptions};
 use arrow_cast::{CastOptions, cast, cast_with_options};
-use arrow_schema::DataType;
+use arrow_schema::{ArrowError, DataType};
 
 use super::decimals::decimal_words;
-use super::join::{JoinStyle, NAME};
 use super::printer::{General, Printer, Verbatim, Words};
-use crate::error::{Result, failed};
+use crate::error::{Result, choose, failed};
 use crate::layout::{
-    Cursor, Lists, Piece, StringRows, Strings, Views, check_output_size, decode, is_string,
+    Cursor, Lists, PaddedBytes, StringRows, Strings, Views, check_output_size, decode, is_string,
     logical, with_strings,
 };
 use crate::simd::with_isa;
+
+pub(super) const NAME: &str = "str_join";
+
+/// Whose joining to reproduce. Parses from `plain` and `caffe2`, in any letter case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum JoinStyle {
+    /// The delimiter goes between elements, which print as a cast to text does.
+    #[default]
+    Plain,
+    /// The delimiter follows every element. Floats print as C's `%g`, and booleans as 1 and 0.
+    Caffe2,
+}
+
+impl FromStr for JoinStyle {
+    type Err = ArrowError;
+
+    fn from_str(text: &str) -> Result<Self> {
+        choose(
+            "style",
+            text,
+            &[("plain", Self::Plain), ("caffe2", Self::Caffe2)],
+        )
+    }
+}
 
 /// The longest delimiter that is written as one word, and that may be left between lines.
 const SHORT: usize = 8;
@@ -104,7 +129,7 @@ struct Joiner<'a> {
 struct Run<'a> {
     lines: Range<usize>,
     elements: Range<usize>,
-    delimiter: Piece<'a>,
+    delimiter: PaddedBytes<'a>,
 }
 
 impl<'a> Joiner<'a> {
@@ -128,7 +153,7 @@ impl<'a> Joiner<'a> {
         let (mut runs, mut next) = (Vec::new(), 0);
         while next < spans.len() {
             let (first, mut elements) = (next, spans[next].clone());
-            let delimiter = self.delimiters.piece(first);
+            let delimiter = self.delimiters.value(first);
             next += 1;
             while let Some(span) = spans.get(next)
                 && (span.start == elements.end || span.is_empty())

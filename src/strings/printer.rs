@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::general::{GENERAL_WIDTH, print_general};
-use crate::layout::{Cursor, Piece, STRIDE, StringRows};
+use crate::layout::{Cursor, PaddedBytes, STRIDE, StringRows};
 
 pub(super) trait Printer {
     type Item: Copy;
@@ -25,12 +25,12 @@ pub(super) trait Printer {
 pub(super) struct Verbatim<'a, S>(pub(super) &'a S);
 
 impl<'a, S: StringRows> Printer for Verbatim<'a, S> {
-    type Item = Piece<'a>;
+    type Item = PaddedBytes<'a>;
 
     const WIDTH: usize = STRIDE;
 
     #[inline(always)]
-    fn is_narrow(item: Piece) -> bool {
+    fn is_narrow(item: PaddedBytes) -> bool {
         item.rest.len() >= STRIDE && item.len <= STRIDE
     }
 
@@ -40,12 +40,12 @@ impl<'a, S: StringRows> Printer for Verbatim<'a, S> {
     }
 
     #[inline(always)]
-    fn items(&self, elements: Range<usize>) -> impl Iterator<Item = Piece<'a>> {
-        self.0.pieces(elements)
+    fn items(&self, elements: Range<usize>) -> impl Iterator<Item = PaddedBytes<'a>> {
+        self.0.values(elements)
     }
 
     #[inline(always)]
-    fn print(item: Piece, cursor: &mut Cursor) {
+    fn print(item: PaddedBytes, cursor: &mut Cursor) {
         cursor.push(item);
     }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use arrow_buffer::Buffer;
 
 use super::FRONT;
-use crate::layout::{INLINE, Piece, StringRows, Views};
+use crate::layout::{INLINE, PaddedBytes, StringRows, Views};
 use crate::simd::{prefetch, set_bits, with_isa};
 
 const BLOCK: usize = 64;
@@ -24,7 +24,7 @@ pub(super) fn cut_short<const END: bool>(
     strings: &Views,
     budget: usize,
     text: bool,
-    range: impl Fn(Piece) -> Range<usize>,
+    range: impl Fn(PaddedBytes) -> Range<usize>,
 ) -> Views {
     assert!(budget <= INLINE);
     let (blocks, rest) = strings.raw().inner().typed_data().as_chunks().0.as_chunks();
@@ -43,7 +43,7 @@ pub(super) fn cut_short<const END: bool>(
         }
         cuts.extend(windows.iter().map(|[low, high]| u128::from(*high) << 64 | u128::from(*low)));
         for row in set_bits(missed).map(|i| start + i) {
-            let string = strings.piece(row);
+            let string = strings.value(row);
             let range = range(string);
             assert!(range.len() <= INLINE);
             cuts[row] = string.part_view(0, range);
@@ -64,10 +64,13 @@ fn load<const END: bool>(
     windows: &mut [Halves; BLOCK],
 ) -> u64 {
     let is_long = |low: u64| low as u32 > INLINE as u32;
-    let Some([_, place]) = views.iter().find(|[low, _]| is_long(*low)) else {
+    let Some([_, location]) = views.iter().find(|[low, _]| is_long(*low)) else {
         return 0;
     };
-    let (buffer, bytes) = (*place as u32, buffers[*place as u32 as usize].as_slice());
+    let (buffer, bytes) = (
+        *location as u32,
+        buffers[*location as u32 as usize].as_slice(),
+    );
     let (mut starts, mut missed) = ([0; BLOCK], 0);
     for (i, [low, high]) in views.iter().enumerate() {
         let skipped = if END == FRONT {

@@ -18,7 +18,7 @@ use crate::simd::Key;
 /// Evaluates `$work` with `$key` naming the [`KeyType`] of elements of `$data_type`.
 macro_rules! with_key_type {
     ($data_type:expr, $key:ident => $work:expr) => {
-        match $crate::diff::elements::key_width($data_type) {
+        match $crate::equality::key_width($data_type) {
             4 => {
                 type $key = u32;
                 $work
@@ -34,9 +34,9 @@ macro_rules! with_key_type {
         }
     };
 }
-pub(super) use with_key_type;
+pub(crate) use with_key_type;
 
-pub(super) fn key_width(data_type: &DataType) -> usize {
+pub(crate) fn key_width(data_type: &DataType) -> usize {
     match logical(data_type) {
         DataType::Null | DataType::Boolean => 4,
         other => other.primitive_width().unwrap_or(16).clamp(4, 16),
@@ -44,7 +44,7 @@ pub(super) fn key_width(data_type: &DataType) -> usize {
 }
 
 /// Values in a form where equal bytes mean equal elements.
-pub(super) enum Canonical {
+pub(crate) enum Canonical {
     /// Values of `width` bytes each.
     Fixed {
         bytes: Buffer,
@@ -53,16 +53,16 @@ pub(super) enum Canonical {
     Strings(Strings),
 }
 
-pub(super) struct Elements<V> {
-    pub(super) values: V,
-    pub(super) nulls: Option<NullBuffer>,
+pub(crate) struct Elements<V> {
+    pub(crate) values: V,
+    pub(crate) nulls: Option<NullBuffer>,
     /// Clear for an element that equals nothing. Meaningless for a NULL one.
-    pub(super) matchable: Option<BooleanBuffer>,
+    pub(crate) matchable: Option<BooleanBuffer>,
 }
 
 impl Elements<Canonical> {
     /// The type of `array` is comparable with `target`.
-    pub(super) fn canonical(array: &dyn Array, target: &DataType) -> Result<Self> {
+    pub(crate) fn canonical(array: &dyn Array, target: &DataType) -> Result<Self> {
         let (len, target) = (array.len(), logical(target));
         let fixed = |bytes, width| Canonical::Fixed { bytes, width };
         let (values, matchable) = match (Family::of(array.data_type()), Family::of(target)) {
@@ -102,7 +102,7 @@ impl Elements<Canonical> {
     }
 }
 
-pub(super) trait KeyType: Key {
+pub(crate) trait KeyType: Key {
     fn keys(values: Canonical, len: usize) -> Result<Keys<Self>>;
 }
 
@@ -153,7 +153,7 @@ fn words<K: Key>(bytes: Buffer, len: usize) -> ScalarBuffer<K> {
 }
 
 impl<K: KeyType> Elements<Keys<K>> {
-    pub(super) fn keys(array: &dyn Array, target: &DataType) -> Result<Self> {
+    pub(crate) fn keys(array: &dyn Array, target: &DataType) -> Result<Self> {
         let canonical = Elements::canonical(array, target)?;
         Ok(Self {
             values: K::keys(canonical.values, array.len())?,
@@ -163,7 +163,7 @@ impl<K: KeyType> Elements<Keys<K>> {
     }
 
     /// The elements that can remove a value from `x`, unless all can.
-    pub(super) fn usable(&self) -> Option<BooleanBuffer> {
+    pub(crate) fn usable(&self) -> Option<BooleanBuffer> {
         match (&self.nulls, &self.matchable) {
             (Some(nulls), Some(matchable)) => Some(nulls.inner() & matchable),
             (Some(nulls), None) => Some(nulls.inner().clone()),

@@ -24,12 +24,12 @@ const LOW_BYTES: [u128; 17] = {
 /// Short strings of mixed lengths defeat the branch predictor inside `memcpy` and `memcmp`. Knowing
 /// the rest of the buffer lets a loop read a fixed width safely, and mask off or overwrite the excess.
 #[derive(Clone, Copy)]
-pub(crate) struct Piece<'a> {
+pub(crate) struct PaddedBytes<'a> {
     pub(crate) rest: &'a [u8],
     pub(crate) len: usize,
 }
 
-impl<'a> Piece<'a> {
+impl<'a> PaddedBytes<'a> {
     #[inline(always)]
     pub(crate) fn whole(bytes: &'a [u8]) -> Self {
         Self {
@@ -80,23 +80,23 @@ impl<'a> Piece<'a> {
         }
     }
 
-    /// The Arrow view of this string, given the [`place`](super::StringRows::place) of its bytes.
+    /// The Arrow view of this string, given the [`location`](super::StringRows::location) of its bytes.
     #[inline(always)]
-    pub(crate) fn view(self, place: u64) -> u128 {
+    pub(crate) fn view(self, location: u64) -> u128 {
         // Two loads, since shifting one wide word into place is slow.
         let [a, b, c, d, e, f, g, h, i, j, k, l, ..] = self.window();
         let mask = LOW_BYTES[4 + self.len.min(INLINE)];
         let first = u64::from(u32::from_le_bytes([a, b, c, d])) << 32 & mask as u64;
         let second = u64::from_le_bytes([e, f, g, h, i, j, k, l]) & (mask >> 64) as u64;
-        let high = select_unpredictable(self.len <= INLINE, second, place);
+        let high = select_unpredictable(self.len <= INLINE, second, location);
         u128::from(high) << 64 | u128::from(first | self.len as u64)
     }
 
-    /// The view of `self.part(range)`, given the place of `self`.
+    /// The view of `self.part(range)`, given the location of `self`.
     #[inline(always)]
-    pub(crate) fn part_view(self, place: u64, range: Range<usize>) -> u128 {
-        // An inline string's place is junk, but so is never used: its parts are inline too.
-        let place = place.wrapping_add((range.start as u64) << 32);
-        self.part(range).view(place)
+    pub(crate) fn part_view(self, location: u64, range: Range<usize>) -> u128 {
+        // An inline string's location is junk, but so is never used: its parts are inline too.
+        let location = location.wrapping_add((range.start as u64) << 32);
+        self.part(range).view(location)
     }
 }

@@ -6,11 +6,11 @@ use crate::error::{Result, invalid};
 use crate::layout::{element_field, is_string, logical};
 
 /// How deep lists and structs may nest in an element. Comparing them recurses.
-const MAX_NESTING: usize = 64;
+pub(crate) const MAX_NESTING: usize = 64;
 
 /// Types whose values can equal each other's.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Family {
+pub(crate) enum Family {
     Null,
     Boolean,
     Integer,
@@ -27,7 +27,7 @@ pub(super) enum Family {
 }
 
 impl Family {
-    pub(super) fn of(data_type: &DataType) -> Option<Self> {
+    pub(crate) fn of(data_type: &DataType) -> Option<Self> {
         Some(match logical(data_type) {
             DataType::Null => Self::Null,
             DataType::Boolean => Self::Boolean,
@@ -48,11 +48,16 @@ impl Family {
     }
 }
 
-pub(super) fn check_comparable(function: &str, x: &DataType, y: &DataType) -> Result<()> {
+/// `y` comes with the name of its argument.
+pub(crate) fn check_comparable(function: &str, x: &DataType, y: (&str, &DataType)) -> Result<()> {
     compare(x, y, 0).map_err(|fault| invalid(function, fault))
 }
 
-fn compare(x: &DataType, y: &DataType, depth: usize) -> std::result::Result<(), String> {
+fn compare(
+    x: &DataType,
+    (name, y): (&str, &DataType),
+    depth: usize,
+) -> std::result::Result<(), String> {
     use Family::*;
     if depth > MAX_NESTING {
         return Err(format!(
@@ -67,35 +72,35 @@ fn compare(x: &DataType, y: &DataType, depth: usize) -> std::result::Result<(), 
             )
         })
     };
-    let (x_family, y_family) = (family("x", x)?, family("y", y)?);
+    let (x_family, y_family) = (family("x", x)?, family(name, y)?);
     if let (DataType::Struct(xs), DataType::Struct(ys)) = (logical(x), logical(y)) {
         for field in xs {
             let mut namesakes = ys.iter().filter(|other| other.name() == field.name());
             let (Some(other), None) = (namesakes.next(), namesakes.next()) else {
-                return Err(different_fields(x, y));
+                return Err(different_fields(x, name, y));
             };
-            compare(field.data_type(), other.data_type(), depth + 1)?;
+            compare(field.data_type(), (name, other.data_type()), depth + 1)?;
         }
         let covered = ys.iter().all(|field| xs.find(field.name()).is_some());
         return (covered && xs.len() == ys.len())
             .then_some(())
-            .ok_or_else(|| different_fields(x, y));
+            .ok_or_else(|| different_fields(x, name, y));
     }
     match (x_family, y_family, element_field(x), element_field(y)) {
-        (List, List, Some(x), Some(y)) => compare(x.data_type(), y.data_type(), depth + 1),
+        (List, List, Some(x), Some(y)) => compare(x.data_type(), (name, y.data_type()), depth + 1),
         (Null, Null, ..) | (Integer, Decimal | Float, ..) | (Decimal | Float, Integer, ..) => {
             Ok(())
         }
-        (Null, ..) => compare(y, y, depth),
-        (_, Null, ..) => compare(x, x, depth),
+        (Null, ..) => compare(y, (name, y), depth),
+        (_, Null, ..) => compare(x, (name, x), depth),
         _ if x_family == y_family => Ok(()),
         _ => Err(format!(
-            "`x` holds {x} and `y` holds {y}, which have no exact comparison; cast one to the \
+            "`x` holds {x} and `{name}` holds {y}, which have no exact comparison; cast one to the \
              other's type"
         )),
     }
 }
 
-fn different_fields(x: &DataType, y: &DataType) -> String {
-    format!("structs in `x` and `y` must have the same distinct field names, got {x} and {y}")
+fn different_fields(x: &DataType, name: &str, y: &DataType) -> String {
+    format!("structs in `x` and `{name}` must have the same distinct field names, got {x} and {y}")
 }

@@ -14,11 +14,12 @@ use arrow_schema::DataType;
 use super::elements::{Canonical, Elements};
 use crate::error::Result;
 use crate::layout::{
-    Lists, Offsets, StringRows, Strings, decode, element_field, logical, with_strings,
+    Lists, Offsets, StringRows, Strings, check_expansion, decode, element_field, logical,
+    with_strings,
 };
 
 /// Each value's encoding, and whether it can equal anything.
-pub(super) fn encode(array: &dyn Array, target: &DataType) -> Result<(Strings, BooleanBuffer)> {
+pub(crate) fn encode(array: &dyn Array, target: &DataType) -> Result<(Strings, BooleanBuffer)> {
     let encoded = Encoded::of(array, target)?;
     let strings = Strings::Large(Offsets::new(encoded.offsets, encoded.bytes));
     Ok((strings, encoded.matchable.into()))
@@ -51,6 +52,10 @@ impl Encoded {
             (_, Some(field)) if !untyped => {
                 let lists = Lists::new(array, array.len())?;
                 let elements = Self::of(&lists.elements, field.data_type())?;
+                let size =
+                    |span: &Range<usize>| elements.offsets[span.end] - elements.offsets[span.start];
+                let sizes = lists.spans.iter().map(|span| size(span) as usize);
+                check_expansion(sizes.fold(0, usize::saturating_add), elements.bytes.len())?;
                 Ok(Self::write(array, |row, bytes| {
                     bytes.extend(lists.spans[row].len().to_le_bytes());
                     elements.append_to(lists.spans[row].clone(), bytes)
@@ -58,6 +63,12 @@ impl Encoded {
             }
             _ => {
                 let leaves = Elements::canonical(array, target)?;
+                if let Canonical::Strings(Strings::Views(views)) = &leaves.values {
+                    check_expansion(
+                        views.total_size(0..array.len()),
+                        array.get_buffer_memory_size(),
+                    )?;
+                }
                 Ok(Self::write(array, |row, out| {
                     match &leaves.values {
                         Canonical::Fixed { bytes, width } => {
@@ -65,7 +76,7 @@ impl Encoded {
                         }
                         Canonical::Strings(strings) => {
                             let bytes =
-                                with_strings!(strings, strings => strings.piece(row).bytes());
+                                with_strings!(strings, strings => strings.value(row).bytes());
                             out.extend(bytes.len().to_le_bytes());
                             out.extend_from_slice(bytes);
                         }

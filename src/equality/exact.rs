@@ -1,30 +1,75 @@
 //! Numbers and times in the bits of another type, where they have the very same value.
 
-use arrow_array::Array;
+use arrow_array::{Array, ArrayRef, make_array};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, ScalarBuffer, i256};
+use arrow_data::ArrayData;
 use arrow_schema::{DataType, TimeUnit};
 use half::f16;
 
+use crate::error::Result;
+use crate::layout::rows_of;
+
 /// The value bytes of a primitive array.
-pub(super) fn value_bytes(array: &dyn Array) -> Buffer {
+pub(crate) fn value_bytes(array: &dyn Array) -> Buffer {
     let (data, width) = (array.to_data(), width(array.data_type()));
     data.buffers()[0].slice_with_length(data.offset() * width, data.len() * width)
 }
 
-pub(super) fn width(data_type: &DataType) -> usize {
+pub(crate) fn width(data_type: &DataType) -> usize {
     data_type.primitive_width().unwrap_or_default()
 }
 
 /// Whether equal values of the two primitive types always have equal bits.
-pub(super) fn same_bits(a: &DataType, b: &DataType) -> bool {
+pub(crate) fn same_bits(a: &DataType, b: &DataType) -> bool {
     let shape = |t: &DataType| (width(t), t.is_unsigned_integer(), Tick::of(t));
     !a.is_floating() && !b.is_floating() && shape(a) == shape(b)
+}
+
+/// A primitive `array` in the comparable type `target`, or else the first row that does not fit.
+pub(crate) fn cast_exactly(
+    array: &ArrayRef,
+    target: &DataType,
+) -> Result<std::result::Result<ArrayRef, usize>> {
+    if array.data_type() == target {
+        return Ok(Ok(ArrayRef::clone(array)));
+    }
+    let mut rows = rows_of(array.len(), array.nulls());
+    if array.data_type().is_integer() && target.is_integer() {
+        // Arrow's own cast is exact and faster here, and makes what does not fit NULL.
+        let cast = arrow_cast::cast(array, target)?;
+        let misfit =
+            (cast.null_count() > array.null_count()).then(|| rows.find(|row| cast.is_null(*row)));
+        return Ok(misfit.flatten().map_or(Ok(cast), Err));
+    }
+    let (bytes, exact) = convert(array, target);
+    let data = ArrayData::builder(target.clone()).len(array.len());
+    let cast = make_array(
+        data.add_buffer(bytes)
+            .nulls(array.nulls().cloned())
+            .build()?,
+    );
+    let digits = match target {
+        DataType::Decimal32(digits, _)
+        | DataType::Decimal64(digits, _)
+        | DataType::Decimal128(digits, _)
+        | DataType::Decimal256(digits, _) => Some((
+            i256::from_i128(10).wrapping_pow((*digits).into()),
+            integers(&cast),
+        )),
+        _ => None,
+    };
+    let too_long = |row: usize| {
+        (digits.as_ref()).is_some_and(|(bound, values)| values[row].wrapping_abs() >= *bound)
+    };
+    Ok(rows
+        .find(|row| !exact.value(*row) || too_long(*row))
+        .map_or(Ok(cast), Err))
 }
 
 /// The values of `array` as `target`'s bytes, and which of them `target` holds exactly.
 ///
 /// Both zeros of a float become 0.0, and NaN counts as inexact, since it equals nothing.
-pub(super) fn convert(array: &dyn Array, target: &DataType) -> (Buffer, BooleanBuffer) {
+pub(crate) fn convert(array: &dyn Array, target: &DataType) -> (Buffer, BooleanBuffer) {
     let source = array.data_type();
     match (source.is_floating(), target.is_floating()) {
         (true, true) => from_floats(&floats(array), target),

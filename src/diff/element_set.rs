@@ -1,0 +1,100 @@
+//! One `y` for many elements of `x`, hashed once.
+
+use std::fmt::{self, Debug, Formatter};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use arrow_array::Array;
+use arrow_schema::DataType;
+
+use super::mask::Mask;
+use super::scan::{beats_probing, scan};
+use crate::equality::{Elements, KeyType, with_key_type};
+use crate::error::Result;
+use crate::hash::{KeySet, Keys, probe};
+use crate::monitor::{CHECK_EVERY, Reservation};
+use crate::simd::with_isa;
+
+/// Hides the key type of a [`Set`].
+pub(super) trait ElementSet: Debug + Send + Sync {
+    /// Adds the elements of `y`. Any number of threads may do so at once.
+    fn extend(&self, y: &dyn Array) -> Result<()>;
+
+    /// Which elements of `x` are not among those added.
+    fn absent(&self, x: &dyn Array) -> Result<Mask>;
+}
+
+/// An empty set in which to look for elements of `x_type`.
+pub(super) fn element_set(x_type: &DataType, reservation: Reservation) -> Box<dyn ElementSet> {
+    with_key_type!(x_type, K => Box::new(Set::<K> {
+        x_type: x_type.clone(),
+        set: KeySet::new(&reservation),
+        added: AtomicUsize::new(0),
+        few: OnceLock::new(),
+        has_null: AtomicBool::new(false),
+        reservation,
+    }))
+}
+
+struct Set<K: KeyType> {
+    x_type: DataType,
+    set: KeySet<K>,
+    /// The keys that were added, repeats included.
+    added: AtomicUsize,
+    /// The first keys, if they are few enough to scan. They serve while no others follow.
+    few: OnceLock<Keys<K>>,
+    has_null: AtomicBool,
+    reservation: Reservation,
+}
+
+impl<K: KeyType> ElementSet for Set<K> {
+    fn extend(&self, y: &dyn Array) -> Result<()> {
+        for start in (0..y.len()).step_by(CHECK_EVERY) {
+            self.reservation.check()?;
+            let y = y.slice(start, CHECK_EVERY.min(y.len() - start));
+            let ys = Elements::<Keys<K>>::keys(&y, &self.x_type)?;
+            self.has_null
+                .fetch_or(ys.nulls.is_some(), Ordering::Relaxed);
+            let keys = match ys.usable() {
+                Some(usable) => Mask::of(&usable).filter_keys(&ys.values)?,
+                None => ys.values,
+            };
+            self.set.insert(&keys, |_, _| ())?;
+            let count = keys.words.len();
+            let is_first = self.added.fetch_add(count, Ordering::Relaxed) == 0;
+            if is_first && count > 0 && with_isa!(isa => beats_probing::<K, _>(isa, count)) {
+                self.few.get_or_init(|| keys);
+            }
+        }
+        Ok(())
+    }
+
+    fn absent(&self, x: &dyn Array) -> Result<Mask> {
+        let xs = Elements::<Keys<K>>::keys(x, &self.x_type)?;
+        let (keys, all) = (&xs.values, 0..x.len());
+        let (mut absent, added) = (Mask::empty(x.len()), self.added.load(Ordering::Relaxed));
+        match self.few.get().filter(|few| few.words.len() == added) {
+            _ if added == 0 => absent.set_all(all),
+            Some(y) => with_isa!(isa => scan(isa, (keys, all), (y, 0..added), &mut absent)),
+            None => {
+                with_isa!(isa => probe(isa, &self.set.read(), keys, all, #[inline(always)] |block| {
+                    absent.set(block.start, block.absent());
+                }))
+            }
+        }
+        if let Some(nulls) = &xs.nulls {
+            let mut spared = Mask::empty(x.len());
+            if !self.has_null.load(Ordering::Relaxed) {
+                spared.set_all(0..x.len());
+            }
+            absent.decide_nulls(nulls, &spared);
+        }
+        Ok(absent)
+    }
+}
+
+impl<K: KeyType> Debug for Set<K> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "{} values of {}", self.set.len(), self.x_type)
+    }
+}

@@ -1,0 +1,16 @@
+//! The one equality that every function uses: exact, across types, and with no rounding.
+//!
+//! To compare values of two types, one side is converted into the other's type. A value that does
+//! not fit exactly can equal nothing there, so it is marked rather than rounded. After that, equal
+//! values have equal bytes, and the rest of the crate compares only those.
+
+mod comparable;
+mod elements;
+mod exact;
+mod nested;
+mod uuids;
+
+pub(crate) use comparable::{Family, MAX_NESTING, check_comparable};
+pub(crate) use elements::{Elements, KeyType, key_width, with_key_type};
+pub(crate) use exact::{cast_exactly, value_bytes};
+pub(crate) use uuids::check_uuids;

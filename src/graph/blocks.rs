@@ -1,0 +1,119 @@
+//! Long lists of edges or nodes, which many threads can append to.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::error::Result;
+use crate::monitor::Reservation;
+use crate::parallel::lock;
+use crate::simd::with_isa;
+
+/// Codes in a full block. One fits a core's own cache, and is the unit of work for a thread.
+const BLOCK: usize = 1 << 16;
+
+/// Rows of one node each, or of two for an edge.
+pub(super) struct Block {
+    /// Codes at first, and ranks once every node is known. An edge's two ends lie side by side.
+    pub(super) nodes: Vec<u32>,
+    /// Each row's weight or the like. Empty if rows have none.
+    pub(super) values: Vec<u64>,
+    /// Whether the codes come from a hash set.
+    pub(super) hashed: bool,
+    /// The least and the greatest code.
+    pub(super) bounds: (u32, u32),
+    reservation: Reservation,
+}
+
+/// Kept in blocks, so that growing never copies. What one thread appends stays in order.
+pub(super) struct Blocks {
+    full: Mutex<Vec<Block>>,
+    /// A thread takes one of these while it appends, so there is at most one for each.
+    open: Mutex<Vec<Block>>,
+    codes: AtomicUsize,
+    reservation: Reservation,
+}
+
+impl Blocks {
+    pub(super) fn new(reservation: &Reservation) -> Self {
+        Self {
+            full: Mutex::default(),
+            open: Mutex::default(),
+            codes: AtomicUsize::new(0),
+            reservation: reservation.new_empty(),
+        }
+    }
+
+    /// The number of codes, which for edges is twice the number of rows.
+    pub(super) fn codes(&self) -> usize {
+        self.codes.load(Ordering::Relaxed)
+    }
+
+    /// Appends a few thousand rows at most.
+    pub(super) fn append(&self, nodes: &[u32], values: &[u64], hashed: bool) -> Result<()> {
+        if nodes.is_empty() {
+            return Ok(());
+        }
+        let fits =
+            |block: &Block| block.hashed == hashed && block.nodes.len() + nodes.len() <= BLOCK;
+        let open = lock(&self.open).pop();
+        let mut block = match open {
+            Some(block) if fits(&block) => block,
+            other => {
+                let follows_full = other.is_some();
+                lock(&self.full).extend(other);
+                // A first block grows as it fills, so that a small graph stays small.
+                let scale = if follows_full { BLOCK / nodes.len() } else { 1 };
+                self.new_block(scale * nodes.len(), scale * values.len(), hashed)?
+            }
+        };
+        block.reservation.reserve(&mut block.nodes, nodes.len())?;
+        block.reservation.reserve(&mut block.values, values.len())?;
+        block.nodes.extend_from_slice(nodes);
+        block.values.extend_from_slice(values);
+        block.bounds = with_isa!(_ => nodes.iter().fold(block.bounds, |(least, most), code| {
+            (least.min(*code), most.max(*code))
+        }));
+        self.codes.fetch_add(nodes.len(), Ordering::Relaxed);
+        lock(&self.open).push(block);
+        Ok(())
+    }
+
+    fn new_block(&self, nodes: usize, values: usize, hashed: bool) -> Result<Block> {
+        Ok(Block {
+            reservation: self.reservation.sibling(4 * nodes + 8 * values)?,
+            nodes: Vec::with_capacity(nodes),
+            values: Vec::with_capacity(values),
+            hashed,
+            bounds: (u32::MAX, 0),
+        })
+    }
+
+    pub(super) fn finish(self) -> Vec<Block> {
+        let mut blocks = std::mem::take(&mut *lock(&self.full));
+        blocks.append(&mut lock(&self.open));
+        blocks
+    }
+}
+
+impl Block {
+    /// The rows of a block of edges.
+    pub(super) fn edges(&self) -> &[[u32; 2]] {
+        self.nodes.as_chunks().0
+    }
+
+    /// Turns each edge of a block of edges round.
+    pub(super) fn reverse(&mut self) {
+        let edges = self.nodes.as_chunks_mut::<2>().0;
+        edges.iter_mut().for_each(|edge| edge.reverse());
+    }
+
+    pub(super) fn try_clone(&self) -> Result<Self> {
+        let bytes = size_of_val(&self.nodes[..]) + size_of_val(&self.values[..]);
+        Ok(Self {
+            reservation: self.reservation.sibling(bytes)?,
+            nodes: self.nodes.clone(),
+            values: self.values.clone(),
+            ..*self
+        })
+    }
+}

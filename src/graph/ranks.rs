@@ -1,0 +1,186 @@
+//! Replacing each node's code by its rank among all nodes, which is its id.
+//!
+//! Offsets that lie close together are ranked through a bitmap: a node's rank is the number of set
+//! bits before its own. Hashed nodes are listed, sorted, and then looked up in a table by code.
+
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, Decimal128Array, Int64Array, UInt64Array};
+use arrow_buffer::ScalarBuffer;
+use arrow_schema::DataType;
+
+use super::blocks::Block;
+use super::codes::Coder;
+use super::node_set::NodeSet;
+use super::nodes::NONE;
+use super::sort::sort_by;
+use super::string_order::{StringNode, sorted_strings};
+use crate::error::Result;
+use crate::hash::KeySet;
+use crate::layout::Offsets;
+use crate::monitor::Reservation;
+use crate::parallel::{for_each, for_each_with};
+use crate::simd::{Key, prefetch, with_isa};
+
+/// The bitmap serves while the offsets' range is at most this many times the number of codes. It
+/// then takes less memory than the codes do.
+const SPARSEST: usize = 16;
+
+/// Ranks the nodes in `blocks`, and returns their keys in ascending order. `held` grows by those.
+pub(super) fn rank(
+    coder: Coder,
+    blocks: &mut [&mut Block],
+    held: &mut Reservation,
+) -> Result<ArrayRef> {
+    let (base, sign) = (coder.base(), coder.sign_bit());
+    let mut ranker = Ranker { blocks, held };
+    let bits = match coder.key_type {
+        DataType::LargeBinary => return ranker.rank_strings(&coder.wide),
+        DataType::Decimal128(..) => {
+            let sorted = ranker.rank_words(coder.wide, |word| word as i128)?;
+            return Ok(Arc::new(
+                Decimal128Array::from(sorted).with_data_type(coder.key_type),
+            ));
+        }
+        _ => match ranker.dense_range() {
+            Some((least, range)) => ranker.rank_offsets(base, least, range)?,
+            None => {
+                for_each(ranker.held, ranker.blocks.iter_mut(), |block| {
+                    match block.hashed {
+                        true => Ok(()),
+                        false => coder.hash_offsets(block),
+                    }
+                })?;
+                let mut sorted = ranker.rank_words(coder.integers, |bits| bits ^ sign)?;
+                sorted.iter_mut().for_each(|bits| *bits ^= sign);
+                sorted
+            }
+        },
+    };
+    let bits = ScalarBuffer::from(bits);
+    Ok(match coder.key_type {
+        DataType::Int64 => Arc::new(Int64Array::new(bits.into_inner().into(), None)),
+        _ => Arc::new(UInt64Array::new(bits, None)),
+    })
+}
+
+struct Ranker<'a, 'b> {
+    blocks: &'a mut [&'b mut Block],
+    held: &'a mut Reservation,
+}
+
+impl Ranker<'_, '_> {
+    /// The least offset and the number of possible ones, if a bitmap of them is small enough.
+    fn dense_range(&self) -> Option<(u32, usize)> {
+        let (mut least, mut most, mut count) = (u32::MAX, 0, 0);
+        for block in self.blocks.iter() {
+            if block.hashed {
+                return None;
+            }
+            (least, most) = (least.min(block.bounds.0), most.max(block.bounds.1));
+            count += block.nodes.len();
+        }
+        let range = (most as usize + 1).saturating_sub(least as usize);
+        (range <= SPARSEST * count && range < NONE as usize).then_some((least, range))
+    }
+
+    fn rank_offsets(&mut self, base: u64, least: u32, range: usize) -> Result<Vec<u64>> {
+        let bitmap = || Ok((self.held.sibling(range / 8)?, NodeSet::new(range)));
+        let mut bitmaps =
+            for_each_with(self.held, self.blocks.iter(), bitmap, |(_, seen), block| {
+                with_isa!(_ => for code in &block.nodes {
+                    seen.insert(code - least);
+                });
+                Ok(())
+            })?;
+        let (mut reservation, mut present) = bitmaps.swap_remove(0);
+        bitmaps
+            .into_iter()
+            .for_each(|(_, seen)| present.union(&seen));
+
+        reservation.grow(range / 16)?;
+        let mut nodes = 0;
+        let before_word = present.0.iter().map(|word| {
+            nodes += word.count_ones();
+            nodes - word.count_ones()
+        });
+        let before_word: Vec<u32> = before_word.collect();
+        self.recode(|codes| {
+            with_isa!(_ => if nodes as usize == range {
+                codes.iter_mut().for_each(|code| *code -= least);
+            } else {
+                for code in codes.iter_mut() {
+                    let at = (*code - least) as usize;
+                    let within = present.0[at / 64] & ((1 << (at % 64)) - 1);
+                    *code = before_word[at / 64] + within.count_ones();
+                }
+            });
+        })?;
+        self.held.grow(8 * nodes as usize)?;
+        let mut sorted = Vec::with_capacity(nodes as usize);
+        (present.iter()).for_each(|at| sorted.push(base.wrapping_add(u64::from(least + at))));
+        Ok(sorted)
+    }
+
+    fn rank_words<K: Key, V: Ord + Copy + Send>(
+        &mut self,
+        set: KeySet<K>,
+        value: impl Fn(K) -> V,
+    ) -> Result<Vec<V>> {
+        let (len, codes) = (set.len(), set.number_bound());
+        let _entries = self.held.sibling(len * size_of::<(V, u32)>())?;
+        let mut entries = Vec::with_capacity(len);
+        for (index, shard) in set.read().iter().enumerate() {
+            for (word, within) in shard.words() {
+                self.held.check_at(entries.len())?;
+                entries.push((value(word), set.number(index, within) as u32));
+            }
+        }
+        drop(set);
+        sort_by(&mut entries, self.held, |a, b| a.0.cmp(&b.0))?;
+        self.recode_as_ranks(codes, entries.iter().map(|entry| entry.1))?;
+        self.held.grow(len * size_of::<V>())?;
+        Ok(entries.iter().map(|entry| entry.0).collect())
+    }
+
+    fn rank_strings(&mut self, set: &KeySet<u128>) -> Result<ArrayRef> {
+        let (len, codes) = (set.len(), set.number_bound());
+        let _entries = self.held.sibling(len * size_of::<StringNode>())?;
+        let shards = set.read();
+        let strings = shards.iter().enumerate().flat_map(|(index, shard)| {
+            (shard.strings()).map(move |(key, within)| (key, set.number(index, within) as u32))
+        });
+        let nodes = sorted_strings(len, strings, self.held)?;
+        self.recode_as_ranks(codes, nodes.iter().map(|node| node.code))?;
+        let strings = || nodes.iter().map(StringNode::value);
+        let bytes = strings().map(|string| string.len).sum();
+        self.held.grow(bytes + 8 * len)?;
+        Ok(Offsets::<i64>::copy("graph", len, bytes, strings())?.into_bytes(None))
+    }
+
+    /// Replaces each code, all of which are below `bound`, by its position in `sorted`.
+    fn recode_as_ranks(&mut self, bound: usize, sorted: impl Iterator<Item = u32>) -> Result<()> {
+        let _ranks = self.held.sibling(4 * bound)?;
+        let mut ranks = vec![0; bound];
+        for (rank, code) in sorted.enumerate() {
+            self.held.check_at(rank)?;
+            ranks[code as usize] = rank as u32;
+        }
+        self.recode(|codes| {
+            for i in 0..codes.len() {
+                prefetch(
+                    ranks.as_ptr(),
+                    codes.get(i + 64).map_or(0, |code| *code as usize),
+                );
+                codes[i] = ranks[codes[i] as usize];
+            }
+        })
+    }
+
+    fn recode(&mut self, recode: impl Fn(&mut [u32]) + Sync) -> Result<()> {
+        for_each(self.held, self.blocks.iter_mut(), |block| {
+            recode(&mut block.nodes);
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,392 @@
+//! `graph_shortest_paths`: how far each node is from its nearest source, and by what way.
+//!
+//! Without weights the search is breadth-first. With them it is Dijkstra's: the nearest nodes that
+//! are not yet settled cannot be reached more cheaply, so they are settled, and make offers to their
+//! successors. All nodes at one distance are settled together, in ascending order. That is the order
+//! of the result, and lets their edges be prefetched.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::adjacency::Successors;
+use super::digraph::Graph;
+use super::edge_list::Direction;
+use super::node_set::{NodeSet, sort_nodes};
+use super::nodes::NONE;
+use super::radix_heap::RadixHeap;
+use super::rows::{Column, RowStream, Rows};
+use super::signature::{Algorithm, ColumnType, EdgeColumn, Input, SecondRelation, Signature};
+use super::traversal::Traversal;
+use super::weights::{Distance, WeightType};
+use crate::error::{Result, failed};
+use crate::simd::prefetch;
+
+const NAME: &str = "graph_shortest_paths";
+
+/// The options of [`Traversal::shortest_paths`].
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ShortestPathsOptions {
+    /// The edge column that holds weights. Without one, each edge weighs 1.
+    pub weight: Option<String>,
+    /// The greatest distance that is in the result.
+    pub max_distance: Option<Distance>,
+    /// Which way edges lead.
+    pub direction: Direction,
+}
+
+impl ShortestPathsOptions {
+    /// Sets the edge column that holds weights.
+    pub fn with_weight(mut self, column: impl Into<String>) -> Self {
+        self.weight = Some(column.into());
+        self
+    }
+
+    /// Sets the greatest distance that is in the result.
+    pub fn with_max_distance(mut self, max_distance: Distance) -> Self {
+        self.max_distance = Some(max_distance);
+        self
+    }
+
+    /// Sets which way edges lead.
+    pub fn with_direction(mut self, direction: Direction) -> Self {
+        self.direction = direction;
+        self
+    }
+
+    fn bound(&self, weight_type: WeightType) -> Result<u64> {
+        (self.max_distance).map_or(Ok(u64::MAX), |bound| weight_type.within(NAME, bound))
+    }
+}
+
+impl Traversal {
+    /// `graph_shortest_paths`, with the columns `node`, `distance`, `depth`, `parent`, `source` and
+    /// `path`. Ties go to the fewest edges, and then to the smallest parent. Without sources, they
+    /// are the roots.
+    pub fn shortest_paths(options: ShortestPathsOptions) -> Self {
+        Self::new(options)
+    }
+}
+
+impl Algorithm for ShortestPathsOptions {
+    fn signature(&self) -> Signature<'_> {
+        let has_no_roots = self.direction == Direction::Both;
+        Signature {
+            name: NAME,
+            edge_column: self.weight.as_deref().map(EdgeColumn::Weight),
+            second: SecondRelation::Sources {
+                if_missing: has_no_roots.then_some("`direction` 'both' needs `sources`"),
+                must_be_nodes: true,
+            },
+            columns: &[
+                ("node", ColumnType::Node),
+                ("distance", ColumnType::Weight),
+                ("depth", ColumnType::Count),
+                ("parent", ColumnType::NullableNode),
+                ("source", ColumnType::Node),
+                ("path", ColumnType::Path),
+            ],
+            ordering: &["distance", "node"],
+            summarizes: false,
+        }
+    }
+
+    fn check(&self, weight_type: WeightType) -> Result<()> {
+        self.bound(weight_type).map(drop)
+    }
+
+    fn run(&self, input: Input) -> Result<Vec<RowStream>> {
+        let graph = input
+            .edges
+            .into_graph(self.direction, Successors::Unordered)?;
+        let (nodes, bound) = (graph.node_count(), self.bound(input.weight_type)?);
+        let reservation = graph.reservation.sibling(40 * nodes)?;
+        let from_roots = input.sources.is_none();
+        let sources = match input.sources {
+            Some(sources) => NodeSet::of(nodes, sources),
+            None => graph.roots()?,
+        };
+        let tree = match self.weight {
+            Some(_) => Dijkstra::search(&graph, &sources, input.weight_type, bound)?,
+            None => breadth_first(&graph, &sources, bound)?,
+        };
+        if from_roots && tree.order.len() < nodes {
+            check_nothing_is_hidden(&graph, &sources, self.direction)?;
+        }
+        let len = tree.order.len();
+        Ok(Rows::new(len, tree.into_columns(input.weight_type), reservation).into_streams())
+    }
+}
+
+fn check_nothing_is_hidden(graph: &Graph, roots: &NodeSet, direction: Direction) -> Result<()> {
+    let _search = graph.reservation.sibling(24 * graph.node_count())?;
+    let reached = breadth_first(graph, roots, u64::MAX)?.order;
+    if reached.len() == graph.node_count() {
+        return Ok(());
+    }
+    let reached = NodeSet::of(graph.node_count(), reached);
+    let mut cycle = graph.find_cycle(|node| !reached.contains(node), false)?;
+    if direction == Direction::Backward {
+        cycle[1..].reverse();
+    }
+    let cycle = graph.show_cycle(&cycle);
+    Err(failed(
+        NAME,
+        format!("no root reaches the cycle {cycle}, and there are no `sources`"),
+    ))
+}
+
+/// The shortest paths, which form a tree under each source.
+struct Tree {
+    /// The nodes that are reached, by distance and then by node, with each one's distance and depth.
+    order: Vec<u32>,
+    distances: Vec<u64>,
+    depths: Vec<u32>,
+    /// By node, not in that order.
+    parents: Vec<u32>,
+}
+
+impl Tree {
+    fn into_columns(self, weight_type: WeightType) -> Vec<Column> {
+        let parents = self.parents;
+        let mut sources = vec![NONE; parents.len()];
+        let by_row = self.order.iter().map(|node| {
+            // Mostly the parent came earlier, and knows. Across an edge of weight 0 it may not have.
+            let mut known = *node as usize;
+            while sources[known] == NONE && parents[known] != NONE {
+                known = parents[known] as usize;
+            }
+            let source = if sources[known] == NONE {
+                known as u32
+            } else {
+                sources[known]
+            };
+            let mut below = *node as usize;
+            while below != known {
+                (sources[below], below) = (source, parents[below] as usize);
+            }
+            source
+        });
+        let sources = by_row.collect();
+        vec![
+            Column::Nodes(self.order.clone()),
+            Column::Weights(self.distances, weight_type),
+            Column::Counts(self.depths.clone()),
+            Column::Nodes(
+                self.order
+                    .iter()
+                    .map(|node| parents[*node as usize])
+                    .collect(),
+            ),
+            Column::Nodes(sources),
+            Column::Paths {
+                ends: self.order,
+                depths: self.depths,
+                parents,
+            },
+        ]
+    }
+}
+
+/// Each level is expanded in ascending order, so the first node to reach another is its least parent.
+fn breadth_first(graph: &Graph, sources: &NodeSet, max_depth: u64) -> Result<Tree> {
+    let (edges, nodes) = (&graph.edges, graph.node_count());
+    let (mut seen, mut parents) = (sources.clone(), vec![NONE; nodes]);
+    let (mut order, mut depths) = (Vec::with_capacity(nodes), Vec::with_capacity(nodes));
+    order.extend(sources.iter());
+    // The next level's nodes, each with its parent.
+    let mut found = vec![[0; 2]; nodes + 1];
+    for depth in 0.. {
+        let start = depths.len();
+        depths.resize(order.len(), depth);
+        if start == order.len() || u64::from(depth) == max_depth {
+            break;
+        }
+        let (level, mut len) = (&order[start..], 0);
+        for (i, node) in level.iter().enumerate() {
+            graph.reservation.check_at(start + i)?;
+            edges.prefetch_ahead(level, i);
+            for target in edges.successors(*node) {
+                found[len] = [*target, *node];
+                len += usize::from(!seen.contains(*target));
+                seen.insert(*target);
+            }
+        }
+        for [node, parent] in &found[..len] {
+            parents[*node as usize] = *parent;
+            order.push(*node);
+        }
+        sort_nodes(&mut order[depths.len()..], nodes, &graph.reservation)?;
+    }
+    Ok(Tree {
+        distances: depths.iter().map(|depth| u64::from(*depth)).collect(),
+        order,
+        depths,
+        parents,
+    })
+}
+
+/// The best way to a node that is known so far. The least one wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Offer {
+    distance: u64,
+    depth: u32,
+    parent: u32,
+}
+
+struct Dijkstra<'a> {
+    graph: &'a Graph,
+    weight_type: WeightType,
+    best: Vec<Offer>,
+    /// Has an entry for each time that a node's distance fell. Only the last one counts.
+    queue: RadixHeap,
+    settled: NodeSet,
+}
+
+impl<'a> Dijkstra<'a> {
+    const UNREACHED: Offer = Offer {
+        distance: u64::MAX,
+        depth: 0,
+        parent: NONE,
+    };
+
+    fn search(
+        graph: &'a Graph,
+        sources: &NodeSet,
+        weight_type: WeightType,
+        bound: u64,
+    ) -> Result<Tree> {
+        let nodes = graph.node_count();
+        let reservation = graph
+            .reservation
+            .sibling(nodes * (size_of::<Offer>() + 8))?;
+        let mut search = Self {
+            graph,
+            weight_type,
+            best: vec![Self::UNREACHED; nodes],
+            queue: RadixHeap::new(&reservation),
+            settled: NodeSet::new(nodes),
+        };
+        for source in sources.iter() {
+            search.best[source as usize].distance = 0;
+            search.queue.push(0, source)?;
+        }
+        let lightest = graph.edges.all_values().iter().copied().min().unwrap_or(0);
+        let mut order = Vec::with_capacity(nodes);
+        let (mut distances, mut depths) = (Vec::with_capacity(nodes), Vec::with_capacity(nodes));
+        while let Some(distance) = search.settle_nearest(&mut order)?.filter(|d| *d <= bound) {
+            let start = depths.len();
+            if start == order.len() {
+                continue;
+            }
+            if distance > weight_type.greatest() {
+                let node = graph
+                    .nodes
+                    .show(order[start..].iter().fold(NONE, |a, b| a.min(*b)));
+                let fault = format!(
+                    "the distance to {node} overflows {}",
+                    weight_type.data_type()
+                );
+                return Err(failed(NAME, fault));
+            }
+            if weight_type.add(distance, lightest) == distance {
+                search.settle_weightless(distance, &mut order, start)?;
+            }
+            sort_nodes(&mut order[start..], nodes, &reservation)?;
+            distances.resize(order.len(), distance);
+            search.make_offers(&order, &mut depths)?;
+        }
+        order.truncate(depths.len());
+        let parents = search.best.iter().map(|offer| offer.parent).collect();
+        Ok(Tree {
+            order,
+            distances,
+            depths,
+            parents,
+        })
+    }
+
+    /// Appends the unsettled nodes at the least distance in the queue to `order`.
+    fn settle_nearest(&mut self, order: &mut Vec<u32>) -> Result<Option<u64>> {
+        self.queue.pop_least(|_, node| {
+            if !self.settled.contains(node) {
+                self.settled.insert(node);
+                order.push(node);
+            }
+        })
+    }
+
+    /// Adds what `order[start..]` reaches by edges that add nothing to `distance`. Among those nodes
+    /// depth decides, so this is a search of its own, by depth.
+    fn settle_weightless(
+        &mut self,
+        distance: u64,
+        order: &mut Vec<u32>,
+        start: usize,
+    ) -> Result<()> {
+        let by_depth = |node: &u32| Reverse((self.best[*node as usize].depth, *node));
+        let mut queue = BinaryHeap::from_iter(order[start..].iter().map(by_depth));
+        let (edges, mut steps) = (&self.graph.edges, 0);
+        while let Some(Reverse((depth, node))) = queue.pop() {
+            steps += 1;
+            self.graph.reservation.check_at(steps)?;
+            if depth > self.best[node as usize].depth {
+                continue;
+            }
+            let offer = Offer {
+                distance,
+                depth: depth + 1,
+                parent: node,
+            };
+            for (target, weight) in edges.successors(node).iter().zip(edges.values(node)) {
+                let best = &mut self.best[*target as usize];
+                if self.weight_type.add(distance, *weight) != distance || offer >= *best {
+                    continue;
+                }
+                if (best.distance, best.depth) != (distance, offer.depth) {
+                    queue.push(Reverse((offer.depth, *target)));
+                }
+                *best = offer;
+                if !self.settled.contains(*target) {
+                    self.settled.insert(*target);
+                    order.push(*target);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// For each node of `order` that has no entry in `depths` yet.
+    fn make_offers(&mut self, order: &[u32], depths: &mut Vec<u32>) -> Result<()> {
+        let edges = &self.graph.edges;
+        for (i, node) in order.iter().enumerate().skip(depths.len()) {
+            self.graph.reservation.check_at(i)?;
+            edges.prefetch_ahead(order, i);
+            if let Some(later) = order.get(i + 4) {
+                prefetch(self.best.as_ptr(), *later as usize);
+                (edges.successors(*later).iter())
+                    .for_each(|t| prefetch(self.best.as_ptr(), *t as usize));
+            }
+            let Offer {
+                distance, depth, ..
+            } = self.best[*node as usize];
+            depths.push(depth);
+            for (target, weight) in edges.successors(*node).iter().zip(edges.values(*node)) {
+                let distance = self.weight_type.add(distance, *weight);
+                let offer = Offer {
+                    distance,
+                    depth: depth + 1,
+                    parent: *node,
+                };
+                let best = &mut self.best[*target as usize];
+                if distance < best.distance {
+                    self.queue.push(distance, *target)?;
+                    *best = offer;
+                } else if offer < *best {
+                    *best = offer;
+                }
+            }
+        }
+        Ok(())
+    }
+}
