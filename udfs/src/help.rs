@@ -1,33 +1,48 @@
 //! A function's parameters and documentation, in one place for planning and for `\h`.
 
+use datafusion::arrow::error::ArrowError;
+use datafusion::error::DataFusionError;
 use datafusion::logical_expr::{DocSection, Documentation};
 
+use crate::error::{advise, from_kernel};
+use crate::parameter::Parameter;
+
+/// What a function is called, takes and does.
 #[derive(Debug)]
-pub(crate) struct Help {
-    pub(crate) name: &'static str,
-    pub(crate) description: &'static str,
-    /// Each one's name and description.
-    pub(crate) parameters: &'static [(&'static str, &'static str)],
+pub struct Help {
+    /// Its name in SQL and Python.
+    pub name: &'static str,
+    /// What it gives.
+    pub description: &'static str,
+    /// Those that take rows come before the options.
+    pub parameters: &'static [Parameter],
     /// How many of the first parameters must be given.
-    pub(crate) required: usize,
-    pub(crate) example: &'static str,
+    pub required: usize,
+    /// For an error that contains the first text, the second says what to do about it in SQL.
+    pub advice: &'static [(&'static str, &'static str)],
+    /// A statement, and after `--` its result.
+    pub example: &'static str,
 }
 
 impl Help {
-    pub(crate) fn parameter_names(&self) -> Vec<&'static str> {
-        self.parameters.iter().map(|(name, _)| *name).collect()
-    }
-
     /// The call's shape, with optional parameters in brackets. Those from `named_from` on can only
     /// be passed by name.
     pub(crate) fn syntax(&self, named_from: usize) -> String {
-        let names = self.parameter_names();
-        let mut syntax = format!("{}({}", self.name, names[..self.required].join(", "));
-        for (i, name) in names.iter().enumerate().skip(self.required) {
-            let arrow = if i < named_from { "" } else { " => ..." };
-            syntax += &format!(" [, {name}{arrow}]");
+        let mut syntax = format!("{}(", self.name);
+        for (i, parameter) in self.parameters.iter().enumerate() {
+            let (name, arrow) = (parameter.name, if i < named_from { "" } else { " => ..." });
+            syntax += &match i {
+                0 => name.to_owned(),
+                _ if i < self.required || parameter.is_required => format!(", {name}{arrow}"),
+                _ => format!(" [, {name}{arrow}]"),
+            };
         }
         syntax + ")"
+    }
+
+    /// A kernel's error as DataFusion's, with this function's advice.
+    pub(crate) fn explain(&self, error: ArrowError) -> DataFusionError {
+        advise(from_kernel(error), self.advice)
     }
 
     pub(crate) fn documentation(&self, syntax: String) -> Documentation {
@@ -39,14 +54,9 @@ impl Help {
         let builder = Documentation::builder(section, self.description, syntax)
             .with_sql_example(format!("```sql\n{}\n```", self.example));
         (self.parameters.iter())
-            .fold(builder, |builder, (name, text)| {
-                builder.with_argument(*name, *text)
+            .fold(builder, |builder, parameter| {
+                builder.with_argument(parameter.name, parameter.description)
             })
             .build()
     }
-}
-
-/// An option's value as SQL spells it. Options parse from their variants' names, in any case.
-pub(crate) fn option_text(option: impl std::fmt::Debug) -> String {
-    format!("{option:?}").to_lowercase()
 }

@@ -4,57 +4,51 @@
 pub mod dataframe;
 pub mod expr_fn;
 
-mod error;
-mod help;
+// A file for each function, and the list of them all.
+mod diff;
+mod functions;
+mod graph;
 mod packed;
+mod strings;
+
+// What a function is made of.
+mod error;
+mod file;
+mod help;
+mod options;
+mod parameter;
 mod pruning;
+mod registry;
 mod scalar;
 mod table;
 
-use std::sync::Arc;
-
-use datafusion::error::Result;
-use datafusion::execution::SessionStateBuilder;
-use datafusion::prelude::SessionContext;
-
+pub use functions::scalar_functions;
 pub use ragged_kernels::diff::IdxType;
-pub use ragged_kernels::graph::{OnCycle, SortStyle};
+pub use ragged_kernels::graph::{ComponentKind, Direction, Distance, OnCycle, SortStyle};
 pub use ragged_kernels::strings::{Axis, JoinOptions, JoinStyle};
-pub use scalar::scalar_functions;
+pub use registry::{SessionStateBuilderExt, register_all};
 
-/// What this project's shell and cluster need beyond the API. Any release may change it.
+/// What this project's other crates need beyond the API. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::diff::operator::DiffOperator;
     pub use crate::error::from_kernel;
-    pub use crate::packed::ReadPacked;
-    pub use crate::table::call::{Call, Invocation};
-    pub use crate::table::catalogue::table_function_help;
-    pub use crate::table::diff::{DiffPlan, load_y};
-    pub use crate::table::exec::{Operator, TableExec};
-    pub use crate::table::graph::GraphOperator;
-    pub use crate::table::ordered::plan_in_order;
-    pub use crate::table::work::Work;
-}
-
-/// Adds every function, and `COPY ... STORED AS PACKED`, to `ctx`.
-///
-/// Replaces scalar functions of the same names. Call it before any `PREPARE`: it rebuilds the
-/// session's state to add an optimizer rule, and DataFusion then forgets prepared statements.
-pub fn register_all(ctx: &SessionContext) -> Result<()> {
-    let state = ctx.state_ref();
-    let mut state = state.write();
-    let rules = state.physical_optimizers();
-    if !rules.iter().any(|rule| rule.name() == pruning::NAME) {
-        *state = SessionStateBuilder::new_from_existing(state.clone())
-            .with_session_id(state.session_id().to_owned())
-            .with_physical_optimizer_rule(Arc::new(pruning::PrefixPruning))
-            .build();
-        table::register(&mut state)?;
-    }
-    state.register_file_format(Arc::new(packed::PackedFormat), true)?;
-    drop(state);
-    for function in scalar_functions() {
-        ctx.register_udf(Arc::unwrap_or_clone(function));
-    }
-    Ok(())
+    pub use crate::file::format::WriteOnlyFormat;
+    pub use crate::file::location::Location;
+    pub use crate::functions::{SCALAR_FUNCTIONS, TABLE_FUNCTIONS};
+    pub use crate::graph::operator::GraphOperator;
+    pub use crate::help::Help;
+    pub use crate::options::Options;
+    pub use crate::parameter::{Kind, Parameter};
+    pub use crate::pruning::PRUNING_RULE;
+    pub use crate::scalar::ScalarFunction;
+    pub use crate::table::call::{Call, coalesced};
+    pub use crate::table::catalog::{CatalogLookup, LOOKUP};
+    pub use crate::table::context::KernelContext;
+    pub use crate::table::exec::TableExec;
+    pub use crate::table::function::{Bind, Invocation, TableFunction, WRITTEN_SOURCES};
+    pub use crate::table::in_order::{plan_apart, plan_in_order};
+    pub use crate::table::operator::{Demand, Operator};
+    pub use crate::table::planner::{Planner, Resolver};
+    pub use crate::table::sealed::{seal, unseal};
 }

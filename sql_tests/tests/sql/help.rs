@@ -1,6 +1,6 @@
 //! The examples that `\h` shows. The shell's tests run those in the manual.
 
-use datafusion_ragged::internal::table_function_help;
+use datafusion_ragged::internal::TABLE_FUNCTIONS;
 use ragged_sql_tests::{context, repository, rows};
 
 #[tokio::test]
@@ -9,7 +9,11 @@ async fn every_help_example_gives_what_it_says() {
     let scalar = datafusion_ragged::scalar_functions()
         .into_iter()
         .map(|f| f.documentation().unwrap().clone());
-    for help in scalar.chain(table_function_help().map(|(_, help)| help)) {
+    for help in scalar.chain(
+        TABLE_FUNCTIONS
+            .iter()
+            .map(|function| function.documentation()),
+    ) {
         let example = help.sql_example.unwrap().replace(
             "vocabulary.packed",
             &repository("tests/data/format-v1.packed")

@@ -1,9 +1,10 @@
-//! Files that hold one packed buffer.
+//! Packed buffers, and files that hold one.
 
-mod format;
-mod location;
-mod read;
-mod sink;
+pub(crate) mod count;
+pub(crate) mod get;
+pub(crate) mod pack;
+pub(crate) mod read;
+pub(crate) mod unpack;
 
-pub(crate) use format::PackedFormat;
-pub use read::ReadPacked;
+mod parameters;
+pub(crate) mod sink;

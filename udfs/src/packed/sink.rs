@@ -7,37 +7,37 @@ use async_trait::async_trait;
 use datafusion::arrow::array::new_empty_array;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::common::{Result, exec_err, plan_err};
-use datafusion::datasource::physical_plan::{FileOutputMode, FileSinkConfig};
+use datafusion::datasource::physical_plan::FileSinkConfig;
 use datafusion::datasource::sink::DataSink;
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::object_store::ObjectStoreExt;
 use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType};
 use futures::TryStreamExt;
 use ragged_kernels::packed::PackedBuilder;
 
-use super::location::Location;
 use crate::error::from_kernel;
-use crate::table::work::Work;
+use crate::file::format::WriteOnlyFormat;
+use crate::file::location::Location;
+use crate::table::context::KernelContext;
 
-pub(super) const COPY: &str = "COPY ... STORED AS PACKED";
+const COPY: &str = "COPY ... STORED AS PACKED";
+
+/// It only writes, since reading has to choose between text and bytes.
+pub(crate) const PACKED: WriteOnlyFormat = WriteOnlyFormat {
+    extension: "packed",
+    not_a_table: "a packed file is read with FROM read_packed('path') or FROM read_packed_bytes('path')",
+    sink: |config, runtime| Ok(Arc::new(PackedSink::try_new(config, runtime)?)),
+};
 
 #[derive(Debug)]
-pub(super) struct PackedSink {
+struct PackedSink {
     location: Location,
     schema: SchemaRef,
 }
 
 impl PackedSink {
-    pub(super) fn try_new(config: FileSinkConfig, runtime: &RuntimeEnv) -> Result<Self> {
-        if !config.table_partition_cols.is_empty()
-            || config.file_output_mode == FileOutputMode::Directory
-        {
-            return plan_err!(
-                "{COPY} writes one file: it takes no PARTITIONED BY and no directory"
-            );
-        }
+    fn try_new(config: FileSinkConfig, runtime: &RuntimeEnv) -> Result<Self> {
         let schema = config.output_schema;
         let [column] = &schema.fields()[..] else {
             return plan_err!("{COPY} takes one column, got {}", schema.fields().len());
@@ -75,12 +75,13 @@ impl DataSink for PackedSink {
         mut data: SendableRecordBatchStream,
         context: &Arc<TaskContext>,
     ) -> Result<u64> {
-        let work = Work::new(
+        let context = KernelContext::new(
             "PackedSink",
             Arc::clone(context),
             &ExecutionPlanMetricsSet::new(),
         );
-        let reservation = work.monitor.reservation();
+        let _cancel = context.cancel_on_drop();
+        let reservation = context.monitor.reservation();
         let (mut builder, mut rows) = (PackedBuilder::new(), 0);
         while let Some(batch) = data.try_next().await? {
             if batch.column(0).logical_null_count() > 0 {
@@ -94,11 +95,8 @@ impl DataSink for PackedSink {
             // Growing and finishing each hold a second copy for a moment.
             reservation.try_resize(2 * builder.size())?;
         }
-        let buffer = work.offload(move || Ok(builder.finish())).await?;
-        self.location
-            .store
-            .put(&self.location.path, buffer.into())
-            .await?;
+        let buffer = context.offload(move || Ok(builder.finish())).await?;
+        self.location.write(buffer, &context).await?;
         Ok(rows)
     }
 }

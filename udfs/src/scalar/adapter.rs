@@ -1,43 +1,48 @@
 //! From a kernel to a DataFusion function.
 
 use std::hash::{Hash, Hasher};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, new_empty_array};
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::arrow::error::ArrowError;
-use datafusion::common::{Result, ScalarValue, internal_err, plan_err};
+use datafusion::common::{Result, ScalarValue, internal_datafusion_err, internal_err, plan_err};
 use datafusion::logical_expr::simplify::{ExprSimplifyResult, SimplifyContext};
 use datafusion::logical_expr::{
     ColumnarValue, Documentation, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF,
     ScalarUDFImpl, Signature, Volatility,
 };
-use datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
 
-use super::arguments::{Argument, Options, Types, Values};
+use super::arguments::{Argument, Types, Values};
 use super::constants::ConstantLists;
-use super::diff::Y;
 use super::subqueries::as_one_subquery;
-use crate::error::from_kernel;
 use crate::help::Help;
+use crate::options::Options;
+use crate::parameter::Kind;
 
+/// A scalar function: its help, and its kernel.
 #[derive(Debug)]
-pub(crate) struct Function {
-    pub(super) help: Help,
-    /// How many of the first parameters hold data. The rest are options.
-    pub(super) data: usize,
-    /// The value of the last data parameter, if it may be left out.
-    pub(super) default: Option<fn() -> ScalarValue>,
-    pub(super) result_type: fn(&Types) -> Result<DataType, ArrowError>,
-    pub(super) invoke: fn(&Values) -> Result<ArrayRef, ArrowError>,
+pub struct ScalarFunction {
+    /// Its name and parameters.
+    pub help: Help,
+    /// The value of the last parameter that takes rows, if it may be left out.
+    pub(crate) default: Option<fn() -> ScalarValue>,
+    pub(crate) result_type: fn(&Types) -> Result<DataType, ArrowError>,
+    pub(crate) invoke: fn(&Values) -> Result<ArrayRef, ArrowError>,
 }
 
-impl Function {
-    pub(crate) fn udf(&'static self) -> ScalarUDF {
+impl ScalarFunction {
+    /// The function as DataFusion takes it.
+    pub fn udf(&'static self) -> ScalarUDF {
         // Nothing is coerced: the kernels take every layout, and a cast would round numbers and
         // remake a constant list for each batch.
         let mut signature = Signature::user_defined(Volatility::Immutable);
-        let names = self.help.parameter_names().into_iter().map(String::from);
+        let names = self
+            .help
+            .parameters
+            .iter()
+            .map(|parameter| parameter.name.to_owned());
         signature.parameter_names = Some(names.collect());
         ScalarUDF::new_from_impl(Adapter {
             function: self,
@@ -48,13 +53,35 @@ impl Function {
     }
 
     /// The arguments of `expr`, if it calls this function.
-    pub(crate) fn arguments_of<'a>(
-        &self,
-        expr: &'a dyn PhysicalExpr,
-    ) -> Option<&'a [Arc<dyn PhysicalExpr>]> {
-        let call = expr.downcast_ref::<ScalarFunctionExpr>()?;
-        let adapter = call.fun().inner().downcast_ref::<Adapter>()?;
-        std::ptr::eq(adapter.function, self).then(|| call.args())
+    pub(crate) fn arguments_of<'a>(&self, expr: &'a Expr) -> Option<&'a [Expr]> {
+        let Expr::ScalarFunction(call) = expr else {
+            return None;
+        };
+        let adapter = call.func.inner().downcast_ref::<Adapter>()?;
+        std::ptr::eq(adapter.function, self).then_some(&call.args)
+    }
+
+    /// How many of the first parameters take rows. The rest are options.
+    pub fn data(&self) -> usize {
+        self.help
+            .parameters
+            .iter()
+            .take_while(|parameter| !parameter.is_option())
+            .count()
+    }
+
+    /// Checks the options of a call, `given` in order. `None` is one that is not a literal.
+    pub fn options(&self, given: impl Iterator<Item = Option<ScalarValue>>) -> Result<Options> {
+        let converted =
+            given
+                .zip(&self.help.parameters[self.data()..])
+                .map(|(value, parameter)| {
+                    Ok((
+                        parameter.name.to_owned(),
+                        parameter.convert(self.help.name, value.as_ref())?,
+                    ))
+                });
+        converted.collect::<Result<_>>().map(Options)
     }
 
     /// The default of the last data parameter, if a call with `given` arguments leaves it out.
@@ -66,14 +93,14 @@ impl Function {
         }
         Ok(self
             .default
-            .filter(|_| given < self.data)
+            .filter(|_| given < self.data())
             .map(|default| default()))
     }
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Adapter {
-    function: &'static Function,
+    function: &'static ScalarFunction,
     signature: Signature,
     documentation: Documentation,
     pub(super) constants: Arc<ConstantLists>,
@@ -93,7 +120,11 @@ impl ScalarUDFImpl for Adapter {
     }
 
     fn short_circuits(&self) -> bool {
-        self.function.help.parameters.get(1) == Some(&Y)
+        self.function
+            .help
+            .parameters
+            .iter()
+            .any(|parameter| parameter.kind == Kind::HashedList)
     }
 
     /// Calling `y` conditional keeps it in place. Otherwise a subquery that two calls share is moved
@@ -136,14 +167,15 @@ impl ScalarUDFImpl for Adapter {
     fn return_field_from_args(&self, args: ReturnFieldArgs) -> Result<FieldRef> {
         let function = self.function;
         let missing = function.missing(args.arg_fields.len())?;
-        let given = args.arg_fields.iter().take(function.data);
+        let given = args.arg_fields.iter().take(function.data());
         let data = given.map(|field| field.data_type().clone());
-        let options = args.scalar_arguments.iter().skip(function.data);
+        let options = args.scalar_arguments.iter().skip(function.data());
         let types = Types {
             data: data.chain(missing.map(|value| value.data_type())).collect(),
-            options: Options::parse(&function.help, function.data, options.map(|o| o.cloned()))?,
+            options: function.options(options.map(|o| o.cloned()))?,
         };
-        let data_type = (function.result_type)(&types).map_err(from_kernel)?;
+        let data_type =
+            (function.result_type)(&types).map_err(|error| function.help.explain(error))?;
         Ok(Arc::new(Field::new(self.name(), data_type, true)))
     }
 
@@ -155,11 +187,11 @@ impl ScalarUDFImpl for Adapter {
         let missing = function
             .missing(args.args.len())?
             .map(ColumnarValue::Scalar);
-        let data = args.args.iter().take(function.data).chain(&missing);
+        let data = args.args.iter().take(function.data()).chain(&missing);
         let options = args
             .args
             .iter()
-            .skip(function.data)
+            .skip(function.data())
             .map(|option| match option {
                 ColumnarValue::Scalar(value) => Some(value.clone()),
                 // `datafusion-ffi` repeats a constant in every row.
@@ -167,10 +199,14 @@ impl ScalarUDFImpl for Adapter {
             });
         let values = Values {
             data: data.map(Argument::new).collect::<Result<_>>()?,
-            options: Options::parse(&function.help, function.data, options)?,
+            options: function.options(options)?,
             constants: &self.constants,
+            call_site: &args.return_field,
         };
-        let result = (function.invoke)(&values).map_err(from_kernel)?;
+        // Another library may have called us through its C interface, where a panic would abort it.
+        let result = catch_unwind(AssertUnwindSafe(|| (function.invoke)(&values)))
+            .map_err(|_| internal_datafusion_err!("{} panicked", function.help.name))?
+            .map_err(|error| function.help.explain(error))?;
         if values.data.iter().all(|argument| argument.constant) {
             return ScalarValue::try_from_array(&result, 0).map(ColumnarValue::Scalar);
         }

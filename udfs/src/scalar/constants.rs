@@ -1,14 +1,14 @@
-//! Hashing a constant `y` once for all the batches of a query.
+//! Hashing a constant list once for all the batches of a query.
 
+use std::any::Any;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use datafusion::arrow::array::{Array, ArrayRef};
-use datafusion::arrow::datatypes::DataType;
+use datafusion::arrow::array::ArrayRef;
+use datafusion::arrow::datatypes::{Field, FieldRef};
 use datafusion::arrow::error::ArrowError;
-use ragged_kernels::diff::ConstantDiff;
 
-/// DataFusion passes a constant list as the same `Arc` with every batch, so its address names it.
-/// An entry lives until the first call after its query has dropped the list.
+/// An entry for each place in a running query that calls the function. It lives until the first
+/// call after that query has ended.
 #[derive(Debug, Default)]
 pub(super) struct ConstantLists {
     entries: Mutex<Vec<Arc<Entry>>>,
@@ -18,46 +18,49 @@ pub(super) struct ConstantLists {
 
 #[derive(Debug)]
 struct Entry {
-    /// Also keeps the address from being reused.
-    y: Weak<dyn Array>,
-    x_type: DataType,
-    /// A lock of its own, so that only this list's users wait while it is hashed.
-    diff: Mutex<Option<Arc<ConstantDiff>>>,
+    /// DataFusion passes the same `Arc` with every batch, so its address names the place.
+    call_site: Weak<Field>,
+    /// The last list, and what was made of it. Only this place's callers wait while it is hashed.
+    hashed: Mutex<Option<(ArrayRef, Arc<dyn Any + Send + Sync>)>>,
 }
 
 impl ConstantLists {
-    pub(super) fn get(
+    pub(super) fn get<T: Any + Send + Sync>(
         &self,
-        x_type: &DataType,
-        y: &ArrayRef,
-    ) -> Result<Arc<ConstantDiff>, ArrowError> {
-        let entry = self.entry(x_type, y);
-        let mut diff = entry.diff.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(diff) = &*diff {
-            return Ok(Arc::clone(diff));
+        call_site: &FieldRef,
+        list: &ArrayRef,
+        hash: impl FnOnce() -> Result<T, ArrowError>,
+    ) -> Result<Arc<T>, ArrowError> {
+        let entry = self.entry(call_site);
+        let mut hashed = entry.hashed.lock().unwrap_or_else(PoisonError::into_inner);
+        // A list that is computed anew for each batch has a new address, but the same contents.
+        if let Some((known, set)) = &*hashed
+            && (Arc::ptr_eq(known, list) || known == list)
+            && let Ok(set) = Arc::clone(set).downcast()
+        {
+            return Ok(set);
         }
         #[cfg(test)]
         self.builds
             .fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-        Ok(Arc::clone(
-            diff.insert(Arc::new(ConstantDiff::try_new(x_type, y)?)),
-        ))
+        let set = Arc::new(hash()?);
+        *hashed = Some((Arc::clone(list), Arc::clone(&set) as _));
+        Ok(set)
     }
 
-    fn entry(&self, x_type: &DataType, y: &ArrayRef) -> Arc<Entry> {
-        let y = Arc::downgrade(y);
+    fn entry(&self, call_site: &FieldRef) -> Arc<Entry> {
+        let call_site = Arc::downgrade(call_site);
         let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
-        entries.retain(|entry| entry.y.strong_count() > 0);
+        entries.retain(|entry| entry.call_site.strong_count() > 0);
         if let Some(entry) = entries
             .iter()
-            .find(|e| e.y.ptr_eq(&y) && e.x_type == *x_type)
+            .find(|entry| entry.call_site.ptr_eq(&call_site))
         {
             return Arc::clone(entry);
         }
         let entry = Arc::new(Entry {
-            y,
-            x_type: x_type.clone(),
-            diff: Mutex::default(),
+            call_site,
+            hashed: Mutex::default(),
         });
         entries.push(Arc::clone(&entry));
         entry

@@ -1,60 +1,33 @@
 //! One call of a table function, as a table provider.
 
-use std::collections::BTreeMap;
-use std::fmt::{self, Display, Formatter};
-use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use async_trait::async_trait;
 use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::arrow::error::ArrowError;
 use datafusion::catalog::cte_worktable::CteWorkTable;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::tree_node::TreeNodeRecursion;
-use datafusion::common::{Column, Result, TableReference, plan_err};
+use datafusion::common::{Column, Result, ScalarValue, TableReference, plan_err};
 use datafusion::config::ConfigOptions;
 use datafusion::datasource::{provider_as_source, source_as_provider};
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, TableType};
 use datafusion::optimizer::AnalyzerRule;
 use datafusion::optimizer::analyzer::type_coercion::TypeCoercion;
-use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
+use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
+use datafusion::prelude::DataFrame;
 
-use super::{diff, graph};
-use crate::error::bad_option;
-use crate::packed::ReadPacked;
+use super::exec::TableExec;
+use super::function::{Invocation, TableFunction};
+use super::in_order::{plan_apart, plan_in_order};
+use super::operator::{Demand, Operator};
+use super::ordered_input::OrderedInputExec;
+use super::sealed::seal;
+use crate::parameter::Kind;
 
-/// A table function's name, and the arguments that are not relations.
-#[derive(Clone, Debug, Default)]
-pub struct Invocation {
-    /// The function's SQL name.
-    pub name: String,
-    /// The options that were given, as SQL spells them.
-    pub options: BTreeMap<String, String>,
-}
-
-impl Invocation {
-    pub(crate) fn text(&self, option: &str) -> Option<&str> {
-        self.options.get(option).map(String::as_str)
-    }
-
-    /// The parsed value of `option`, if it was given.
-    pub fn option<T: FromStr<Err = ArrowError>>(&self, option: &str) -> Result<Option<T>> {
-        self.text(option)
-            .map(str::parse)
-            .transpose()
-            .map_err(bad_option(&self.name))
-    }
-}
-
-impl Display for Invocation {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        write!(f, "function={}", self.name)?;
-        self.options
-            .iter()
-            .try_for_each(|(name, value)| write!(f, ", {name}={value}"))
-    }
-}
+/// How deep calls may lie within each other's arguments. Plans are dropped and printed recursively.
+const MOST_NESTING: usize = 128;
 
 /// A table function with all of its arguments, checked.
 #[derive(Debug)]
@@ -63,7 +36,10 @@ pub struct Call {
     pub invocation: Invocation,
     /// The relations, in the order of their parameters.
     pub inputs: Vec<LogicalPlan>,
-    schema: SchemaRef,
+    /// The operator for those relations with all of their columns.
+    pub operator: Arc<dyn Operator>,
+    /// One more than the greatest among the calls in its arguments.
+    nesting: usize,
 }
 
 impl Call {
@@ -73,28 +49,43 @@ impl Call {
         inputs: Vec<LogicalPlan>,
         config: &ConfigOptions,
     ) -> Result<Self> {
-        // Until coercion, a UNION has only its first branch's types.
-        let coerce = |plan| TypeCoercion::new().analyze(plan, config);
-        let inputs = inputs.into_iter().map(coerce).collect::<Result<Vec<_>>>()?;
-        for input in &inputs {
-            check_no_outer_recursion(&invocation.name, input)?;
+        let (name, mut nesting, mut checked) = (invocation.name(), 1, Vec::new());
+        let keys = invocation.options.column_names("keys").unwrap_or_default();
+        for (input, parameter) in inputs.into_iter().zip(invocation.function.help.parameters) {
+            // Until coercion, a UNION has only its first branch's types.
+            let input = TypeCoercion::new().analyze(input, config)?;
+            nesting = nesting.max(1 + check_nested(name, &input)?);
+            // This is how another call's result, or a file of strings, serves as one column.
+            let names = input.schema().fields().iter().map(|field| field.name());
+            let is_numbered = names.eq(["value", "idx"]) && !keys.iter().any(|key| key == "idx");
+            checked.push(match parameter.kind {
+                Kind::Rows | Kind::Sources if is_numbered => select(&input, &[0])?,
+                _ => input,
+            });
         }
-        let schema = match (invocation.name.as_str(), &inputs[..]) {
-            ("list_diff", [x, y]) => diff::schema(&invocation, x, y)?,
-            (_, [edges, sources @ ..]) => graph::schema(&invocation, edges, sources.first())?,
-            (_, []) => ReadPacked::try_new(&invocation, vec![0, 1])?.schema(),
-        };
+        if nesting > MOST_NESTING {
+            return plan_err!(
+                "{name}: calls nest past the limit of {MOST_NESTING} levels. Store a step with CREATE TABLE ... AS"
+            );
+        }
+        let schemas = Vec::from_iter(
+            checked
+                .iter()
+                .map(|input| Arc::clone(input.schema().inner())),
+        );
         Ok(Self {
+            operator: invocation.bind(&schemas)?,
             invocation,
-            inputs,
-            schema,
+            inputs: checked,
+            nesting,
         })
     }
 
-    pub(crate) fn into_plan(self) -> Result<LogicalPlan> {
+    /// A scan of this call, under its function's name.
+    pub fn into_plan(self) -> Result<LogicalPlan> {
         // Scans compare equal by name alone, so DataFusion would merge two calls that shared one.
         static CALLS: AtomicU64 = AtomicU64::new(0);
-        let function = self.invocation.name.clone();
+        let function = self.invocation.name();
         let unique = format!("{function}_call_{}", CALLS.fetch_add(1, Ordering::Relaxed));
         LogicalPlanBuilder::scan(
             TableReference::bare(unique),
@@ -104,12 +95,90 @@ impl Call {
         .alias(function)?
         .build()
     }
+
+    /// The names of the result's columns at `projection`, and the relations without the columns
+    /// that those do not need.
+    pub fn narrowed(
+        &self,
+        projection: Option<&Vec<usize>>,
+    ) -> Result<(Vec<String>, Vec<LogicalPlan>)> {
+        let schema = projection.map_or(Ok(self.schema()), |columns| {
+            self.schema().project(columns).map(Arc::new)
+        })?;
+        let wanted = Vec::from_iter(schema.fields().iter().map(|field| field.name().as_str()));
+        let inputs = self.inputs.iter().enumerate().map(|(i, input)| {
+            select(
+                input,
+                &self
+                    .operator
+                    .columns_read(i, input.schema().as_arrow(), &wanted),
+            )
+        });
+        Ok((
+            wanted.iter().map(|name| (*name).to_owned()).collect(),
+            inputs.collect::<Result<_>>()?,
+        ))
+    }
+}
+
+impl TableFunction {
+    /// A call on one or two frames, in the session of the first.
+    pub(crate) fn on_frames<const N: usize>(
+        &'static self,
+        first: DataFrame,
+        second: Option<DataFrame>,
+        options: [(&str, Option<ScalarValue>); N],
+    ) -> Result<DataFrame> {
+        let (state, first) = first.into_parts();
+        let inputs = [first]
+            .into_iter()
+            .chain(second.map(DataFrame::into_unoptimized_plan));
+        let call = Call::try_new(
+            self.invoke(options)?,
+            inputs.collect(),
+            state.config_options(),
+        )?;
+        Ok(DataFrame::new(state, call.into_plan()?))
+    }
+}
+
+impl TableExec {
+    /// Runs `invocation` on `inputs`, for the result's columns called `wanted`.
+    pub fn bind(
+        invocation: &Invocation,
+        inputs: Vec<Arc<dyn ExecutionPlan>>,
+        wanted: &[String],
+        limit: Option<usize>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        let operator =
+            invocation.bind(&Vec::from_iter(inputs.iter().map(|input| input.schema())))?;
+        let columns = wanted.iter().map(|name| operator.schema().index_of(name));
+        let demand = Demand {
+            columns: columns.collect::<Result<_, _>>()?,
+            limit,
+            filter: None,
+        };
+        Ok(Arc::new(Self::try_new(
+            invocation.clone(),
+            operator,
+            inputs,
+            demand,
+        )?))
+    }
+}
+
+/// `plan` as one partition, in no particular order.
+pub fn coalesced(plan: Arc<dyn ExecutionPlan>) -> Arc<dyn ExecutionPlan> {
+    match plan.output_partitioning().partition_count() {
+        1 => plan,
+        _ => Arc::new(CoalescePartitionsExec::new(plan)),
+    }
 }
 
 #[async_trait]
 impl TableProvider for Call {
     fn schema(&self) -> SchemaRef {
-        Arc::clone(&self.schema)
+        self.operator.schema()
     }
 
     fn table_type(&self) -> TableType {
@@ -123,34 +192,19 @@ impl TableProvider for Call {
         _filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let columns = projection
-            .cloned()
-            .unwrap_or_else(|| (0..self.schema.fields().len()).collect());
-        match (self.invocation.name.as_str(), &self.inputs[..]) {
-            ("list_diff", [x, y]) => {
-                diff::plan(state, &self.invocation, (x, y), &columns, limit).await
-            }
-            (_, [edges, sources @ ..]) => {
-                graph::plan(
-                    state,
-                    &self.invocation,
-                    (edges, sources.first()),
-                    columns,
-                    limit,
-                )
-                .await
-            }
-            (_, []) => {
-                ReadPacked::try_new(&self.invocation, columns)?
-                    .plan(state, limit)
-                    .await
-            }
+        let ((wanted, relations), mut inputs) = (self.narrowed(projection)?, Vec::new());
+        for relation in &relations {
+            inputs.push(seal(match inputs.is_empty() && self.operator.streams() {
+                true => Arc::new(OrderedInputExec::new(plan_in_order(state, relation).await?)),
+                false => coalesced(plan_apart(state, relation).await?),
+            }));
         }
+        TableExec::bind(&self.invocation, inputs, &wanted, limit)
     }
 }
 
 /// Only these `columns` of `plan`, so that the others are never read.
-pub(super) fn select(plan: &LogicalPlan, columns: &[usize]) -> Result<LogicalPlan> {
+fn select(plan: &LogicalPlan, columns: &[usize]) -> Result<LogicalPlan> {
     if columns.iter().copied().eq(0..plan.schema().fields().len()) {
         return Ok(plan.clone());
     }
@@ -161,15 +215,19 @@ pub(super) fn select(plan: &LogicalPlan, columns: &[usize]) -> Result<LogicalPla
         .build()
 }
 
-/// A recursive query cannot see its own name inside a provider, and would not recurse.
-fn check_no_outer_recursion(function: &str, input: &LogicalPlan) -> Result<()> {
-    let mut defined = Vec::new();
+/// Returns how deep calls nest in `input`. Refuses a reference to a recursive query around the call,
+/// which cannot see its own name inside a provider, and would not recurse.
+fn check_nested(function: &str, input: &LogicalPlan) -> Result<usize> {
+    let (mut defined, mut nesting) = (Vec::new(), 0);
     input.apply_with_subqueries(|plan| {
         match plan {
             LogicalPlan::RecursiveQuery(query) => defined.push(query.name.clone()),
             LogicalPlan::TableScan(scan) => {
-                if let Ok(provider) = source_as_provider(&scan.source)
-                    && let Some(table) = provider.downcast_ref::<CteWorkTable>()
+                let Ok(provider) = source_as_provider(&scan.source) else {
+                    return Ok(TreeNodeRecursion::Continue);
+                };
+                nesting = nesting.max(provider.downcast_ref::<Call>().map_or(0, |call| call.nesting));
+                if let Some(table) = provider.downcast_ref::<CteWorkTable>()
                     && !defined.iter().any(|name| name == table.name())
                 {
                     return plan_err!(
@@ -183,5 +241,5 @@ fn check_no_outer_recursion(function: &str, input: &LogicalPlan) -> Result<()> {
         }
         Ok(TreeNodeRecursion::Continue)
     })?;
-    Ok(())
+    Ok(nesting)
 }

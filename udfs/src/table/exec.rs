@@ -1,20 +1,23 @@
 //! The execution plan that all table functions share.
 
-use std::any::Any;
-use std::fmt::{self, Debug, Formatter};
+use std::fmt::{self, Formatter};
 use std::sync::Arc;
 
-use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{Result, internal_err};
+use datafusion::config::ConfigOptions;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::expressions::Column;
+use datafusion::physical_expr::utils::{collect_columns, conjunction_opt};
 use datafusion::physical_expr::{
-    EquivalenceProperties, LexOrdering, OrderingRequirements, PhysicalExpr, PhysicalSortExpr,
+    EquivalenceProperties, OrderingRequirements, PhysicalExpr, PhysicalSortExpr,
 };
+use datafusion::physical_expr_common::physical_expr::is_volatile;
 use datafusion::physical_plan::coop::make_cooperative;
 use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType, SchedulingType};
+use datafusion::physical_plan::filter_pushdown::{
+    ChildPushdownResult, FilterPushdownPhase, FilterPushdownPropagation,
+};
 use datafusion::physical_plan::metrics::{
     BaselineMetrics, ExecutionPlanMetricsSet, MetricsSet, RecordOutput,
 };
@@ -23,56 +26,22 @@ use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, Distribution, ExecutionPlan, ExecutionPlanProperties,
     InputDistributionRequirements, Partitioning, PlanProperties, execute_stream,
 };
-use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
+use futures::stream::{self, StreamExt, TryStreamExt};
 
-use super::call::Invocation;
-use super::work::Work;
-
-/// What is particular to one table function's execution.
-pub trait Operator: Any + Debug + Send + Sync {
-    /// The name of its plan node.
-    fn name(&self) -> &'static str;
-
-    /// The call that it runs.
-    fn invocation(&self) -> &Invocation;
-
-    /// The columns that it emits.
-    fn schema(&self) -> SchemaRef;
-
-    /// Which columns of the full result those are.
-    fn columns(&self) -> &[usize];
-
-    /// The order that it needs of its only input, if any.
-    fn input_ordering(&self) -> Option<LexOrdering> {
-        None
-    }
-
-    /// The names of the columns by which the full result ascends.
-    fn ordering(&self) -> &'static [&'static str] {
-        &["idx"]
-    }
-
-    /// Whether the first input streams through, rather than being held.
-    fn streams(&self) -> bool {
-        false
-    }
-
-    /// The result. Nothing may be done until it is polled. Rows past `limit` will be dropped.
-    fn run(
-        self: Arc<Self>,
-        inputs: Vec<SendableRecordBatchStream>,
-        limit: Option<usize>,
-        work: Work,
-    ) -> BoxStream<'static, Result<RecordBatch>>;
-}
+use super::context::KernelContext;
+use super::function::Invocation;
+use super::operator::{Demand, Operator};
+use crate::error::advise;
 
 /// Runs an [`Operator`] as one partition, on the whole of each input.
 #[derive(Debug)]
 pub struct TableExec {
+    /// The function and its options.
+    pub invocation: Invocation,
     /// The function's own part.
     pub operator: Arc<dyn Operator>,
-    /// The most rows to emit.
-    pub limit: Option<usize>,
+    /// What to emit.
+    pub demand: Demand,
     inputs: Vec<Arc<dyn ExecutionPlan>>,
     properties: Arc<PlanProperties>,
     metrics: ExecutionPlanMetricsSet,
@@ -80,12 +49,13 @@ pub struct TableExec {
 
 impl TableExec {
     /// A plan that declares the operator's order, as far as its columns are emitted.
-    pub fn new(
+    pub fn try_new(
+        invocation: Invocation,
         operator: Arc<dyn Operator>,
         inputs: Vec<Arc<dyn ExecutionPlan>>,
-        limit: Option<usize>,
-    ) -> Self {
-        let schema = operator.schema();
+        demand: Demand,
+    ) -> Result<Self> {
+        let schema = Arc::new(operator.schema().project(&demand.columns)?);
         let keys = operator
             .ordering()
             .iter()
@@ -112,20 +82,32 @@ impl TableExec {
             emission,
             unbounded.unwrap_or(Boundedness::Bounded),
         );
-        Self {
+        Ok(Self {
+            invocation,
             operator,
-            limit,
+            demand,
             inputs,
             properties: Arc::new(properties.with_scheduling_type(SchedulingType::Cooperative)),
             metrics: ExecutionPlanMetricsSet::new(),
-        }
+        })
+    }
+
+    fn rebuilt(
+        &self,
+        inputs: Vec<Arc<dyn ExecutionPlan>>,
+        demand: Demand,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        let (invocation, operator) = (self.invocation.clone(), Arc::clone(&self.operator));
+        Ok(Arc::new(Self::try_new(
+            invocation, operator, inputs, demand,
+        )?))
     }
 }
 
 impl DisplayAs for TableExec {
     fn fmt_as(&self, format: DisplayFormatType, f: &mut Formatter) -> fmt::Result {
-        let mut details = self.operator.invocation().to_string();
-        if let Some(limit) = self.limit {
+        let mut details = self.invocation.to_string();
+        if let Some(limit) = self.demand.limit {
             details += &format!(", limit={limit}");
         }
         match format {
@@ -167,11 +149,42 @@ impl ExecutionPlan for TableExec {
         self: Arc<Self>,
         inputs: Vec<Arc<dyn ExecutionPlan>>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        Ok(Arc::new(Self::new(
-            Arc::clone(&self.operator),
-            inputs,
-            self.limit,
-        )))
+        self.rebuilt(inputs, self.demand.clone())
+    }
+
+    /// Passes the filters above on to the operator as a hint. They are still applied above.
+    fn handle_child_pushdown_result(
+        &self,
+        phase: FilterPushdownPhase,
+        pushed: ChildPushdownResult,
+        _: &ConfigOptions,
+    ) -> Result<FilterPushdownPropagation<Arc<dyn ExecutionPlan>>> {
+        let filters = Vec::from_iter(
+            pushed
+                .parent_filters
+                .iter()
+                .map(|parent| Arc::clone(&parent.filter)),
+        );
+        let unsupported = FilterPushdownPropagation::all_unsupported(pushed);
+        let costly = self
+            .operator
+            .costly_column()
+            .and_then(|name| self.schema().index_of(name).ok());
+        let (Some(costly), FilterPushdownPhase::Pre, None) = (costly, phase, self.demand.limit)
+        else {
+            return Ok(unsupported);
+        };
+        let usable = filters.into_iter().filter(|filter| {
+            !is_volatile(filter)
+                && collect_columns(filter)
+                    .iter()
+                    .all(|column| column.index() != costly)
+        });
+        let demand = Demand {
+            filter: conjunction_opt(usable),
+            ..self.demand.clone()
+        };
+        Ok(unsupported.with_updated_node(self.rebuilt(self.inputs.clone(), demand)?))
     }
 
     fn metrics(&self) -> Option<MetricsSet> {
@@ -189,12 +202,19 @@ impl ExecutionPlan for TableExec {
         let open = |input| execute_stream(Arc::clone(input), Arc::clone(&context));
         let inputs = self.inputs.iter().map(open).collect::<Result<_>>()?;
         let metrics = BaselineMetrics::new(&self.metrics, partition);
-        let work = Work::new(self.name(), context, &self.metrics);
-        let cancel = work.cancel_on_drop();
-        let batches = Arc::clone(&self.operator).run(inputs, self.limit, work);
+        let context = KernelContext::new(self.name(), context, &self.metrics);
+        let cancel = context.cancel_on_drop();
+        let batches = Arc::clone(&self.operator).run(inputs, self.demand.clone(), context);
+        let advice = self.invocation.function.help.advice;
+        let batches = batches.map_err(|error| advise(error, advice));
 
         // The state is dropped with the last row, which stops the work and frees its memory.
-        let state = (batches, self.limit.unwrap_or(usize::MAX), metrics, cancel);
+        let state = (
+            batches,
+            self.demand.limit.unwrap_or(usize::MAX),
+            metrics,
+            cancel,
+        );
         let limited =
             stream::try_unfold(state, |(mut batches, wanted, metrics, cancel)| async move {
                 while wanted > 0
@@ -212,15 +232,4 @@ impl ExecutionPlan for TableExec {
         let stream = RecordBatchStreamAdapter::new(self.schema(), limited.fuse());
         Ok(make_cooperative(Box::pin(stream)))
     }
-}
-
-/// `batch(range)` for each run of `batch_size` rows out of `rows`.
-pub(crate) fn in_batches(
-    rows: usize,
-    batch_size: usize,
-    batch: impl Fn(std::ops::Range<usize>) -> Result<RecordBatch> + Send + 'static,
-) -> BoxStream<'static, Result<RecordBatch>> {
-    let starts = (0..rows).step_by(batch_size);
-    stream::iter(starts.map(move |start| batch(start..rows.min(start.saturating_add(batch_size)))))
-        .boxed()
 }

@@ -4,15 +4,34 @@ use datafusion::common::{Result, plan_datafusion_err, plan_err};
 use datafusion::logical_expr::planner::{
     PlannedRelation, RelationPlanner, RelationPlannerContext, RelationPlanning,
 };
-use datafusion::sql::sqlparser::ast::{Expr, FunctionArg, FunctionArgExpr, TableFactor};
+use datafusion::sql::sqlparser::ast::{
+    BinaryOperator, Expr, FunctionArg, FunctionArgExpr, TableFactor,
+};
 
-use super::call::{Call, Invocation};
-use super::catalogue::{Kind, TableFunction};
-use super::relation::Parameter;
+use super::argument::Argument;
+use super::call::Call;
+use super::function::{Invocation, TableFunction, WRITTEN_SOURCES};
+use crate::parameter::Kind;
 
-/// DataFusion's own table functions take neither relations nor named arguments.
+/// Adds what planning needs to know to a call's options, such as the columns of a file.
+pub trait Resolver: std::fmt::Debug + Send + Sync {
+    /// Called once the options that were given are checked.
+    fn resolve(
+        &self,
+        invocation: &mut Invocation,
+        context: &mut dyn RelationPlannerContext,
+    ) -> Result<()>;
+}
+
+/// Plans calls of `functions`. DataFusion's own table functions take neither relations nor named
+/// arguments.
 #[derive(Debug)]
-pub(super) struct Planner;
+pub struct Planner {
+    /// The functions that it knows.
+    pub functions: &'static [&'static TableFunction],
+    /// Needed if any of them cannot tell its columns from its arguments alone.
+    pub resolver: Option<Box<dyn Resolver>>,
+}
 
 impl RelationPlanner for Planner {
     fn plan_relation(
@@ -43,7 +62,7 @@ impl RelationPlanner for Planner {
                 .map(|name| context.normalize_ident(name.clone())),
             _ => None,
         };
-        let Some(function) = name.as_deref().and_then(TableFunction::named) else {
+        let Some(function) = name.and_then(|name| self.named(&name)) else {
             return Ok(RelationPlanning::Original(Box::new(relation)));
         };
         if *with_ordinality {
@@ -52,7 +71,7 @@ impl RelationPlanner for Planner {
                 function.help.name
             );
         }
-        let plan = plan_call(function, arguments, context)?.into_plan()?;
+        let plan = self.plan_call(function, arguments, context)?.into_plan()?;
         Ok(RelationPlanning::Planned(Box::new(PlannedRelation::new(
             plan,
             alias.clone(),
@@ -60,45 +79,48 @@ impl RelationPlanner for Planner {
     }
 }
 
-fn plan_call(
-    function: &TableFunction,
-    arguments: &[FunctionArg],
-    context: &mut dyn RelationPlannerContext,
-) -> Result<Call> {
-    let bound = bind(function, arguments).map_err(|fault| {
-        plan_datafusion_err!(
-            "{}: {fault}. The call is {}",
-            function.help.name,
-            function.syntax()
-        )
-    })?;
-    let mut invocation = Invocation {
-        name: function.help.name.to_owned(),
-        ..Invocation::default()
-    };
-    let mut inputs = Vec::new();
-    for (i, (name, argument)) in function
-        .help
-        .parameter_names()
-        .into_iter()
-        .zip(bound)
-        .enumerate()
-    {
-        let Some(argument) = argument else { continue };
-        let parameter = Parameter {
-            function: function.help.name,
-            name,
-            kind: function.positional.get(i).copied().unwrap_or(Kind::Text),
-        };
-        if parameter.kind == Kind::Text {
-            invocation
-                .options
-                .insert(name.to_owned(), parameter.text(argument)?);
-        } else {
-            inputs.push(parameter.plan(argument, context)?);
-        }
+impl Planner {
+    fn named(&self, name: &str) -> Option<&'static TableFunction> {
+        self.functions
+            .iter()
+            .copied()
+            .find(|function| function.help.name == name)
     }
-    Call::try_new(invocation, inputs, context.context_provider().options())
+
+    fn plan_call(
+        &self,
+        function: &'static TableFunction,
+        arguments: &[FunctionArg],
+        context: &mut dyn RelationPlannerContext,
+    ) -> Result<Call> {
+        let name = function.help.name;
+        let bound = bind(function, arguments).map_err(|fault| {
+            plan_datafusion_err!("{name}: {fault}. The call is {}", function.syntax())
+        })?;
+        let (mut inputs, mut options) = (Vec::new(), Vec::new());
+        for (parameter, value) in function.help.parameters.iter().zip(bound) {
+            let Some(value) = value else { continue };
+            let argument = Argument {
+                function: name,
+                parameter,
+                is_table_function: &|name| self.named(name).is_some(),
+            };
+            if parameter.is_option() {
+                options.push((parameter.name, Some(argument.option(value, context)?)));
+                continue;
+            }
+            let planned = argument.relation(value, context)?;
+            if planned.is_written && parameter.kind == Kind::Sources {
+                options.push((WRITTEN_SOURCES, Some(true.into())));
+            }
+            inputs.push(planned.plan);
+        }
+        let mut invocation = function.invoke(options)?;
+        if let Some(resolver) = &self.resolver {
+            resolver.resolve(&mut invocation, context)?;
+        }
+        Call::try_new(invocation, inputs, context.context_provider().options())
+    }
 }
 
 /// For each parameter, its argument if it has one.
@@ -106,11 +128,21 @@ fn bind<'a>(
     function: &TableFunction,
     arguments: &'a [FunctionArg],
 ) -> Result<Vec<Option<&'a Expr>>, String> {
-    let names = function.help.parameter_names();
+    let parameters = function.help.parameters;
+    let names = Vec::from_iter(parameters.iter().map(|parameter| parameter.name));
     let mut bound = vec![None; names.len()];
     let mut after_named = false;
     for (position, argument) in arguments.iter().enumerate() {
         let (name, value) = match argument {
+            FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::BinaryOp {
+                left,
+                op: BinaryOperator::Eq,
+                right,
+            })) if matches!(left.as_ref(), Expr::Identifier(_)) => {
+                return Err(format!(
+                    "write {left} => {right}, with `=>`, to pass an argument by name"
+                ));
+            }
             FunctionArg::Unnamed(FunctionArgExpr::Expr(value)) => (None, value),
             FunctionArg::Named {
                 name,
@@ -132,7 +164,7 @@ fn bind<'a>(
             None if after_named => {
                 return Err(format!("{value} has no name, but follows a named argument"));
             }
-            None if position < function.positional.len() => position,
+            None if position < function.positional() => position,
             None => {
                 return Err(format!(
                     "{value} is one argument too many; options are passed by name"
@@ -144,7 +176,11 @@ fn bind<'a>(
             return Err(format!("`{}` is given twice", names[index]));
         }
     }
-    match (0..function.help.required).find(|i| bound[*i].is_none()) {
+    let is_required = |i: &usize| *i < function.help.required || parameters[*i].is_required;
+    match (0..names.len())
+        .filter(is_required)
+        .find(|i| bound[*i].is_none())
+    {
         Some(missing) => Err(format!("`{}` is missing", names[missing])),
         None => Ok(bound),
     }

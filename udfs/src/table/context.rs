@@ -10,32 +10,36 @@ use datafusion::common::{DataFusionError, Result};
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, Gauge, MetricBuilder, Time};
-use futures::StreamExt;
+use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use ragged_kernels::Monitor;
+use tokio::sync::mpsc;
 
 use crate::error::from_kernel;
 
-/// Batches that share one hand-over to another thread, if they are ready together.
-const HANDOVER: usize = 16;
+/// Batches that share one hand-over to another thread.
+const HANDOVER: usize = 8;
 
 /// One execution of an operator.
 #[derive(Clone, Debug)]
-pub struct Work {
-    pub(crate) context: Arc<TaskContext>,
+pub struct KernelContext {
+    /// The query's settings and stores.
+    pub task: Arc<TaskContext>,
     pub(crate) monitor: Arc<PoolMonitor>,
     pub(crate) time: Time,
 }
 
-impl Work {
+impl KernelContext {
     /// Registers `name` with the memory pool, and its time and peak memory with `metrics`.
     pub fn new(name: &str, context: Arc<TaskContext>, metrics: &ExecutionPlanMetricsSet) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let monitor = PoolMonitor {
             reservation: MemoryConsumer::new(name).register(context.memory_pool()),
             peak: MetricBuilder::new(metrics).gauge("peak_mem_used", 0),
             cancelled: AtomicBool::new(false),
+            threads: context.session_config().target_partitions().min(cores),
         };
         Self {
-            context,
+            task: context,
             monitor: Arc::new(monitor),
             time: MetricBuilder::new(metrics).elapsed_compute(0),
         }
@@ -52,12 +56,13 @@ impl Work {
         Cancel(Arc::clone(&self.monitor))
     }
 
-    pub(crate) fn batch_size(&self) -> usize {
-        self.context.session_config().batch_size()
+    /// The most rows in a batch.
+    pub fn batch_size(&self) -> usize {
+        self.task.session_config().batch_size()
     }
 
     /// Runs `kernel`, which may take long, on a thread where it blocks nothing.
-    pub(crate) async fn offload<T: Send + 'static>(
+    pub async fn offload<T: Send + 'static>(
         &self,
         kernel: impl FnOnce() -> Result<T, ArrowError> + Send + 'static,
     ) -> Result<T> {
@@ -69,29 +74,63 @@ impl Work {
         joined(task).await
     }
 
-    /// Adds every batch of `input` to `state`. Any one step may be long: it may grow a hash table.
-    pub(crate) async fn absorb<S: Send + 'static>(
+    /// The threads that a kernel may use.
+    pub fn threads(&self) -> usize {
+        self.monitor.threads
+    }
+
+    /// Adds every batch of `input` to `state`, on all threads and in no particular order.
+    pub(crate) async fn consume<S: Send + Sync + 'static>(
         &self,
-        mut state: S,
+        state: S,
         input: SendableRecordBatchStream,
-        add: fn(&mut S, &RecordBatch) -> Result<(), ArrowError>,
+        add: fn(&S, &RecordBatch) -> Result<(), ArrowError>,
     ) -> Result<S> {
-        let mut groups = input.ready_chunks(HANDOVER);
-        while let Some(group) = groups.next().await {
-            let batches = group.into_iter().collect::<Result<Vec<_>>>()?;
-            let step = move || {
-                batches
-                    .iter()
-                    .try_for_each(|batch| add(&mut state, batch))
-                    .map(|()| state)
-            };
-            state = self.offload(step).await?;
-        }
-        Ok(state)
+        let state = Arc::new(state);
+        let steps = input
+            .try_chunks(HANDOVER)
+            .map_err(|failure| failure.1)
+            .map_ok(|batches| {
+                let state = Arc::clone(&state);
+                self.offload(move || batches.iter().try_for_each(|batch| add(&state, batch)))
+            });
+        steps
+            .try_buffer_unordered(self.threads())
+            .try_collect::<()>()
+            .await?;
+        Ok(Arc::into_inner(state).expect("every step has ended"))
+    }
+
+    /// Runs each iterator of batches on a thread of its own, a little ahead of the reader.
+    pub fn stream_from<I>(&self, iterators: Vec<I>) -> BoxStream<'static, Result<RecordBatch>>
+    where
+        I: Iterator<Item = Result<RecordBatch, ArrowError>> + Send + 'static,
+    {
+        let (sender, mut receiver) = mpsc::channel(HANDOVER * iterators.len().max(1));
+        let start = |mut batches: I| {
+            let (sender, time) = (sender.clone(), self.time.clone());
+            SpawnedTask::spawn_blocking(move || {
+                loop {
+                    let timer = time.timer();
+                    let Some(batch) = batches.next() else { break };
+                    timer.done();
+                    if sender.blocking_send(batch.map_err(from_kernel)).is_err() {
+                        break;
+                    }
+                }
+                Ok(())
+            })
+        };
+        // Joining passes on a panic, which would otherwise look like the end of the rows.
+        let ends = stream::iter(Vec::from_iter(iterators.into_iter().map(start))).then(joined);
+        let batches = stream::poll_fn(move |task| receiver.poll_recv(task));
+        batches
+            .chain(ends.try_filter_map(async |()| Ok(None)))
+            .boxed()
     }
 }
 
-pub(super) async fn joined<T: 'static>(task: SpawnedTask<Result<T>>) -> Result<T> {
+pub(crate) async fn joined<T: 'static>(task: SpawnedTask<Result<T>>) -> Result<T> {
     task.join_unwind()
         .await
         .map_err(|error| DataFusionError::ExecutionJoin(Box::new(error)))?
@@ -102,6 +141,7 @@ pub(crate) struct PoolMonitor {
     reservation: MemoryReservation,
     peak: Gauge,
     cancelled: AtomicBool,
+    threads: usize,
 }
 
 impl PoolMonitor {
@@ -121,6 +161,10 @@ impl Monitor for PoolMonitor {
 
     fn shrink(&self, bytes: usize) {
         self.reservation.shrink(bytes);
+    }
+
+    fn threads(&self) -> usize {
+        self.threads
     }
 
     fn check(&self) -> Result<(), ArrowError> {

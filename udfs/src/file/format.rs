@@ -1,4 +1,4 @@
-//! What makes `STORED AS PACKED` known to `COPY`.
+//! What makes a format that is only ever written, such as `STORED AS PACKED`, known to `COPY`.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,59 +10,63 @@ use datafusion::common::{GetExt, Result, Statistics, plan_err};
 use datafusion::datasource::file_format::file_compression_type::FileCompressionType;
 use datafusion::datasource::file_format::{FileFormat, FileFormatFactory};
 use datafusion::datasource::physical_plan::{
-    CsvSource, FileScanConfig, FileSinkConfig, FileSource,
+    CsvSource, FileOutputMode, FileScanConfig, FileSinkConfig, FileSource,
 };
-use datafusion::datasource::sink::DataSinkExec;
+use datafusion::datasource::sink::{DataSink, DataSinkExec};
 use datafusion::datasource::table_schema::TableSchema;
+use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::object_store::{ObjectMeta, ObjectStore};
 use datafusion::physical_expr::LexRequirement;
 use datafusion::physical_plan::ExecutionPlan;
 
-use super::sink::{COPY, PackedSink};
-
-const EXTENSION: &str = "packed";
-
-/// A format that only writes: reading has to choose between text and bytes.
-#[derive(Debug)]
-pub(crate) struct PackedFormat;
-
-fn not_a_table<T>() -> Result<T> {
-    plan_err!(
-        "a packed file is read with FROM read_packed('path') or FROM read_packed_bytes('path')"
-    )
+/// A format of one file, which takes no options and is no table.
+#[derive(Clone, Copy, Debug)]
+pub struct WriteOnlyFormat {
+    /// The end of a file's name, and the word after `STORED AS`.
+    pub extension: &'static str,
+    /// The error for whoever reads such a file as a table.
+    pub not_a_table: &'static str,
+    /// Checks the columns, and makes the writer.
+    pub sink: fn(FileSinkConfig, &RuntimeEnv) -> Result<Arc<dyn DataSink>>,
 }
 
-impl GetExt for PackedFormat {
-    fn get_ext(&self) -> String {
-        EXTENSION.to_owned()
+impl WriteOnlyFormat {
+    fn copy(&self) -> String {
+        format!("COPY ... STORED AS {}", self.extension.to_uppercase())
     }
 }
 
-impl FileFormatFactory for PackedFormat {
+impl GetExt for WriteOnlyFormat {
+    fn get_ext(&self) -> String {
+        self.extension.to_owned()
+    }
+}
+
+impl FileFormatFactory for WriteOnlyFormat {
     fn create(
         &self,
         _: &dyn Session,
         options: &HashMap<String, String>,
     ) -> Result<Arc<dyn FileFormat>> {
         match options.keys().min() {
-            Some(option) => plan_err!("{COPY} takes no options, got '{option}'"),
-            None => Ok(Arc::new(Self)),
+            Some(option) => plan_err!("{} takes no options, got '{option}'", self.copy()),
+            None => Ok(Arc::new(*self)),
         }
     }
 
     fn default(&self) -> Arc<dyn FileFormat> {
-        Arc::new(Self)
+        Arc::new(*self)
     }
 }
 
 #[async_trait]
-impl FileFormat for PackedFormat {
+impl FileFormat for WriteOnlyFormat {
     fn get_ext(&self) -> String {
-        EXTENSION.to_owned()
+        self.extension.to_owned()
     }
 
     fn get_ext_with_compression(&self, _: &FileCompressionType) -> Result<String> {
-        Ok(EXTENSION.to_owned())
+        Ok(self.extension.to_owned())
     }
 
     fn compression_type(&self) -> Option<FileCompressionType> {
@@ -76,8 +80,16 @@ impl FileFormat for PackedFormat {
         config: FileSinkConfig,
         order: Option<LexRequirement>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let sink = PackedSink::try_new(config, state.runtime_env())?;
-        Ok(Arc::new(DataSinkExec::new(input, Arc::new(sink), order)))
+        if !config.table_partition_cols.is_empty()
+            || config.file_output_mode == FileOutputMode::Directory
+        {
+            return plan_err!(
+                "{} writes one file: it takes no PARTITIONED BY and no directory",
+                self.copy()
+            );
+        }
+        let sink = (self.sink)(config, state.runtime_env())?;
+        Ok(Arc::new(DataSinkExec::new(input, sink, order)))
     }
 
     async fn infer_schema(
@@ -86,7 +98,7 @@ impl FileFormat for PackedFormat {
         _: &Arc<dyn ObjectStore>,
         _: &[ObjectMeta],
     ) -> Result<SchemaRef> {
-        not_a_table()
+        plan_err!("{}", self.not_a_table)
     }
 
     async fn infer_stats(
@@ -96,7 +108,7 @@ impl FileFormat for PackedFormat {
         _: SchemaRef,
         _: &ObjectMeta,
     ) -> Result<Statistics> {
-        not_a_table()
+        plan_err!("{}", self.not_a_table)
     }
 
     async fn create_physical_plan(
@@ -104,7 +116,7 @@ impl FileFormat for PackedFormat {
         _: &dyn Session,
         _: FileScanConfig,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        not_a_table()
+        plan_err!("{}", self.not_a_table)
     }
 
     /// The trait allows no refusal here. The source goes only to `create_physical_plan`, which refuses.

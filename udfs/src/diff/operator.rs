@@ -1,0 +1,178 @@
+//! Running `list_diff` and `list_keep` over relations.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::{Schema, SchemaRef};
+use datafusion::arrow::error::ArrowError;
+use datafusion::common::runtime::SpawnedTask;
+use datafusion::common::{Result, internal_err};
+use datafusion::execution::SendableRecordBatchStream;
+use datafusion::prelude::DataFrame;
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryFutureExt, TryStreamExt};
+use ragged_kernels::diff::{IdxType, TableDiff, TableDiffOptions};
+
+use crate::error::from_kernel;
+use crate::options::{Options, choice};
+use crate::parameter::names;
+use crate::table::context::{KernelContext, joined};
+use crate::table::function::{Bind, TableFunction};
+use crate::table::operator::{Demand, Operator, in_batches};
+
+/// Batches that one task probes, if they are ready together. One alone is too quick to be worth
+/// waking a thread for.
+const GROUP: usize = 8;
+
+pub(super) fn prepare(kernel: TableDiffOptions, options: &Options) -> Result<Bind, ArrowError> {
+    let mut kernel = kernel.with_idx_type(options.choice("idx_type")?.unwrap_or_default());
+    let keys = options.column_names("keys");
+    if let Some(keys) = &keys {
+        kernel = kernel.with_keys(keys.clone());
+    }
+    Ok(Box::new(move |inputs| {
+        let [x, y] = inputs else {
+            return internal_err!("a difference takes two relations");
+        };
+        // A logical plan may call a column nullable where its physical plan does not, and the other way.
+        let fields = x
+            .fields()
+            .iter()
+            .map(|field| field.as_ref().clone().with_nullable(true));
+        let x = Schema::new(Vec::from_iter(fields));
+        let diff = TableDiff::try_new_with_options(&x, y, kernel.clone()).map_err(from_kernel)?;
+        Ok(Arc::new(DiffOperator {
+            schema: diff.schema(),
+            x,
+            keys,
+            kernel,
+        }))
+    }))
+}
+
+pub(super) fn on_frames(
+    function: &'static TableFunction,
+    [x, y]: [DataFrame; 2],
+    keys: Option<&[&str]>,
+    idx_type: IdxType,
+) -> Result<DataFrame> {
+    function.on_frames(
+        x,
+        Some(y),
+        [("idx_type", choice(idx_type)), ("keys", keys.map(names))],
+    )
+}
+
+/// Holds `y`, and streams `x` past it.
+#[derive(Debug)]
+pub struct DiffOperator {
+    x: Schema,
+    keys: Option<Vec<String>>,
+    kernel: TableDiffOptions,
+    schema: SchemaRef,
+}
+
+impl DiffOperator {
+    /// Hashes the whole of `y`, for the result's `columns`.
+    pub async fn load(
+        &self,
+        y: SendableRecordBatchStream,
+        columns: &[usize],
+        context: &KernelContext,
+    ) -> Result<TableDiff> {
+        let options = self
+            .kernel
+            .clone()
+            .with_monitor(Arc::clone(&context.monitor) as _);
+        let diff = TableDiff::try_new_with_options(&self.x, &y.schema(), options);
+        let diff = diff
+            .and_then(|diff| diff.project(columns))
+            .map_err(from_kernel)?;
+        context
+            .consume(diff, y, TableDiff::exclude_concurrently)
+            .await
+    }
+}
+
+impl Operator for DiffOperator {
+    fn name(&self) -> &'static str {
+        "ListDiffExec"
+    }
+
+    fn schema(&self) -> SchemaRef {
+        Arc::clone(&self.schema)
+    }
+
+    fn ordering(&self) -> &'static [&'static str] {
+        &["idx"]
+    }
+
+    fn columns_read(&self, input: usize, columns: &Schema, wanted: &[&str]) -> Vec<usize> {
+        let is_read = |i: &usize| {
+            let name = columns.field(*i).name();
+            let is_compared = self
+                .keys
+                .as_ref()
+                .map_or(*i == 0, |keys| keys.contains(name));
+            is_compared || input == 0 && wanted.contains(&name.as_str())
+        };
+        (0..columns.fields().len()).filter(is_read).collect()
+    }
+
+    fn streams(&self) -> bool {
+        true
+    }
+
+    fn run(
+        self: Arc<Self>,
+        mut inputs: Vec<SendableRecordBatchStream>,
+        demand: Demand,
+        context: KernelContext,
+    ) -> BoxStream<'static, Result<RecordBatch>> {
+        let difference = async move {
+            let (x, y) = (inputs.remove(0), inputs.remove(0));
+            let diff = self.load(y, &demand.columns, &context).await?;
+            Ok(probe(x, Arc::new(diff), context))
+        };
+        difference.try_flatten_stream().boxed()
+    }
+}
+
+/// Numbers the batches of `x` as they arrive, probes them on all cores, and emits them in order.
+fn probe(
+    x: SendableRecordBatchStream,
+    diff: Arc<TableDiff>,
+    context: KernelContext,
+) -> BoxStream<'static, Result<RecordBatch>> {
+    let (batch_size, cores) = (context.batch_size(), context.threads());
+    let split = move |batch: RecordBatch| {
+        in_batches(batch.num_rows(), batch_size, move |rows| {
+            Ok(batch.slice(rows.start, rows.len()))
+        })
+    };
+    let mut rows = 0;
+    let number = move |batch: RecordBatch| {
+        let before = rows;
+        rows += batch.num_rows();
+        (batch, before)
+    };
+    let start = move |group: Vec<Result<(RecordBatch, usize)>>| {
+        let (diff, time) = (Arc::clone(&diff), context.time.clone());
+        joined(SpawnedTask::spawn(async move {
+            let _timer = time.timer();
+            let filter = |(batch, before)| diff.filter(&batch, before).map_err(from_kernel);
+            let kept: Vec<_> = group
+                .into_iter()
+                .map(|numbered| numbered.and_then(filter))
+                .collect();
+            Ok(stream::iter(kept))
+        }))
+    };
+    let batches = x.map_ok(split).try_flatten().map_ok(number);
+    batches
+        .ready_chunks(GROUP)
+        .map(start)
+        .buffered(2 * cores)
+        .try_flatten()
+        .boxed()
+}

@@ -1,0 +1,46 @@
+//! `graph_quantities`.
+
+use datafusion::error::Result;
+use datafusion::prelude::DataFrame;
+use ragged_kernels::graph::Traversal;
+
+use super::operator::prepare;
+use super::parameters::{EDGES, SOURCES};
+use crate::help::Help;
+use crate::parameter::{Kind, Parameter};
+use crate::table::function::TableFunction;
+
+pub(crate) static GRAPH_QUANTITIES: TableFunction = TableFunction {
+    help: Help {
+        name: "graph_quantities",
+        description: "How many of each part a product takes: source, node, quantity, the sum over all \
+            paths of the product of their quantities. Without sources, they are the roots.",
+        parameters: &[
+            EDGES,
+            SOURCES,
+            Parameter::new(
+                "quantity",
+                Kind::Text,
+                "The column of edges that says how many of to one from takes.",
+            )
+            .required(),
+        ],
+        required: 1,
+        advice: &[],
+        example: "SELECT quantity FROM graph_quantities((VALUES (1, 2, 4), (2, 3, 5)), quantity => 'column3') WHERE node = 3; -- 20",
+    },
+    prepare: |options| {
+        let column = options.text("quantity").unwrap_or_default();
+        prepare(Traversal::quantities(column), options)
+    },
+};
+
+/// How many of each node each of `sources`, or else each root, takes: `source`, `node`, `quantity`.
+/// `quantity` names a column of `edges`.
+pub fn graph_quantities(
+    edges: DataFrame,
+    sources: Option<DataFrame>,
+    quantity: &str,
+) -> Result<DataFrame> {
+    GRAPH_QUANTITIES.on_frames(edges, sources, [("quantity", Some(quantity.into()))])
+}

@@ -1,0 +1,101 @@
+//! `graph_shortest_paths`.
+
+use std::time::Duration;
+
+use datafusion::arrow::error::ArrowError;
+use datafusion::common::{ScalarValue, not_impl_err};
+use datafusion::error::Result;
+use datafusion::prelude::DataFrame;
+use ragged_kernels::graph::{Distance, ShortestPathsOptions, Traversal};
+
+use super::operator::prepare;
+use super::parameters::{DIRECTION, EDGES, SOURCES};
+use crate::help::Help;
+use crate::options::choice;
+use crate::parameter::{Kind, Parameter};
+use crate::table::function::TableFunction;
+
+pub(crate) static GRAPH_SHORTEST_PATHS: TableFunction = TableFunction {
+    help: Help {
+        name: "graph_shortest_paths",
+        description: "How far each node is from its nearest source, and by what way: node, distance, \
+            depth, parent, source, path. Without sources, they are the roots.",
+        parameters: &[
+            EDGES,
+            SOURCES,
+            Parameter::new(
+                "weight",
+                Kind::Text,
+                "The column of edges that holds weights: numbers or durations, not negative. Each edge \
+                 weighs 1 by default.",
+            ),
+            Parameter::new(
+                "max_distance",
+                Kind::Number,
+                "The greatest distance to give, of the same kind as the weights.",
+            ),
+            DIRECTION,
+        ],
+        required: 1,
+        advice: &[("no root reaches", ". Pass sources to say where paths start")],
+        example: "SELECT path FROM graph_shortest_paths((VALUES (1, 2), (2, 3), (1, 3)), 1) WHERE node = 3; -- [1, 3]",
+    },
+    prepare: |options| {
+        let mut paths = ShortestPathsOptions::default();
+        paths.weight = options.text("weight").map(str::to_owned);
+        paths.max_distance = options.value("max_distance").map(to_distance).transpose()?;
+        paths.direction = options.choice("direction")?.unwrap_or_default();
+        prepare(Traversal::shortest_paths(paths), options)
+    },
+};
+
+/// The shortest path to each node from `sources`, or else from the roots: `node`, `distance`,
+/// `depth`, `parent`, `source`, `path`.
+pub fn graph_shortest_paths(
+    edges: DataFrame,
+    sources: Option<DataFrame>,
+    options: ShortestPathsOptions,
+) -> Result<DataFrame> {
+    let max_distance = options.max_distance.map(from_distance).transpose()?;
+    GRAPH_SHORTEST_PATHS.on_frames(
+        edges,
+        sources,
+        [
+            ("weight", options.weight.map(Into::into)),
+            ("max_distance", max_distance),
+            ("direction", choice(options.direction)),
+        ],
+    )
+}
+
+/// `value` has one of the types that [`Kind::Number`] gives.
+fn to_distance(value: &ScalarValue) -> Result<Distance, ArrowError> {
+    let duration = |ticks: i64, of: fn(u64) -> Duration| {
+        Some(Distance::Duration(of(ticks.try_into().ok()?)))
+    };
+    let distance = match *value {
+        ScalarValue::Int64(Some(n)) => Some(Distance::Integer(n)),
+        ScalarValue::Float64(Some(x)) => Some(Distance::Float(x)),
+        ScalarValue::DurationSecond(Some(n)) => duration(n, Duration::from_secs),
+        ScalarValue::DurationMillisecond(Some(n)) => duration(n, Duration::from_millis),
+        ScalarValue::DurationMicrosecond(Some(n)) => duration(n, Duration::from_micros),
+        ScalarValue::DurationNanosecond(Some(n)) => duration(n, Duration::from_nanos),
+        _ => None,
+    };
+    let fault = || format!("`max_distance` must not be negative, got {value}");
+    distance.ok_or_else(|| ArrowError::InvalidArgumentError(fault()))
+}
+
+fn from_distance(distance: Distance) -> Result<ScalarValue> {
+    Ok(match distance {
+        Distance::Integer(n) => n.into(),
+        Distance::Float(x) => x.into(),
+        Distance::Duration(time) => match i64::try_from(time.as_nanos()) {
+            Ok(nanoseconds) => ScalarValue::DurationNanosecond(Some(nanoseconds)),
+            Err(_) => {
+                ScalarValue::DurationSecond(Some(time.as_secs().try_into().unwrap_or(i64::MAX)))
+            }
+        },
+        other => return not_impl_err!("the distance {other:?}"),
+    })
+}

@@ -1,0 +1,76 @@
+//! What is particular to one table function's execution.
+
+use std::any::Any;
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::{Schema, SchemaRef};
+use datafusion::common::Result;
+use datafusion::execution::SendableRecordBatchStream;
+use datafusion::physical_expr::{LexOrdering, PhysicalExpr};
+use futures::stream::{self, BoxStream, StreamExt};
+
+use super::context::KernelContext;
+
+/// A table function that knows its options, and the columns of its relations.
+pub trait Operator: Any + Debug + Send + Sync {
+    /// The name of its plan node.
+    fn name(&self) -> &'static str;
+
+    /// All columns of the result. Their names differ.
+    fn schema(&self) -> SchemaRef;
+
+    /// The names of the columns by which the result ascends.
+    fn ordering(&self) -> &'static [&'static str];
+
+    /// Which `columns` of relation number `input` it reads to give the result's columns `wanted`.
+    fn columns_read(&self, _input: usize, columns: &Schema, _wanted: &[&str]) -> Vec<usize> {
+        (0..columns.fields().len()).collect()
+    }
+
+    /// Whether the first relation streams through in its own order, rather than being held.
+    fn streams(&self) -> bool {
+        false
+    }
+
+    /// The order that it needs of its only input, if any.
+    fn input_ordering(&self) -> Option<LexOrdering> {
+        None
+    }
+
+    /// A column that costs so much that it is worth knowing first which rows a filter will drop.
+    fn costly_column(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The result. Nothing may be done until it is polled.
+    fn run(
+        self: Arc<Self>,
+        inputs: Vec<SendableRecordBatchStream>,
+        demand: Demand,
+        context: KernelContext,
+    ) -> BoxStream<'static, Result<RecordBatch>>;
+}
+
+/// The part of a result that a query wants.
+#[derive(Clone, Debug)]
+pub struct Demand {
+    /// The columns to give.
+    pub columns: Vec<usize>,
+    /// Later rows will be dropped.
+    pub limit: Option<usize>,
+    /// Rows that fail it will be dropped. It reads those columns, but not the costly one.
+    pub filter: Option<Arc<dyn PhysicalExpr>>,
+}
+
+/// `batch(range)` for each run of `batch_size` rows out of `rows`.
+pub(crate) fn in_batches(
+    rows: usize,
+    batch_size: usize,
+    batch: impl Fn(std::ops::Range<usize>) -> Result<RecordBatch> + Send + 'static,
+) -> BoxStream<'static, Result<RecordBatch>> {
+    let starts = (0..rows).step_by(batch_size);
+    stream::iter(starts.map(move |start| batch(start..rows.min(start.saturating_add(batch_size)))))
+        .boxed()
+}
