@@ -1,0 +1,59 @@
+//! Refusing to read a table whose file is not there. DataFusion would take it for an empty one.
+
+use datafusion::common::Result;
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::datasource::listing::{ListingTable, ListingTableUrl};
+use datafusion::datasource::source_as_provider;
+use datafusion::execution::SessionState;
+use datafusion::logical_expr::LogicalPlan;
+use datafusion_ragged::internal::Call;
+
+use super::source::{list, unreadable};
+
+pub(crate) async fn check_files_exist(plan: &LogicalPlan, state: &SessionState) -> Result<()> {
+    for url in locations(plan)? {
+        // Elsewhere, a folder exists only through its files, and listing it costs a request.
+        if url.scheme() != "file" && url.is_collection() {
+            continue;
+        }
+        let store = state.runtime_env().object_store(url.object_store())?;
+        if list(&url, store.as_ref()).await?.is_none() {
+            let pattern = url
+                .get_glob()
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            return Err(unreadable(
+                &format!("{}{pattern}", url.as_str().trim_start_matches("file://")),
+                "no such file",
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn locations(plan: &LogicalPlan) -> Result<Vec<ListingTableUrl>> {
+    let (mut plans, mut found) = (vec![plan.clone()], Vec::new());
+    while let Some(plan) = plans.pop() {
+        plan.apply_with_subqueries(|node| {
+            if let LogicalPlan::TableScan(scan) = node
+                && let Ok(provider) = source_as_provider(&scan.source)
+            {
+                plans.extend(
+                    provider
+                        .downcast_ref::<Call>()
+                        .into_iter()
+                        .flat_map(|call| call.inputs.clone()),
+                );
+                found.extend(
+                    provider
+                        .downcast_ref::<ListingTable>()
+                        .into_iter()
+                        .flat_map(|t| t.table_paths().clone()),
+                );
+            }
+            Ok(TreeNodeRecursion::Continue)
+        })?;
+    }
+    Ok(found)
+}

@@ -1,0 +1,87 @@
+//! The session that statements run in.
+
+use std::env;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use datafusion::catalog::DynamicFileCatalog;
+use datafusion::common::format::ExplainFormat;
+use datafusion::error::Result;
+use datafusion::execution::SessionStateBuilder;
+use datafusion::execution::memory_pool::{GreedyMemoryPool, TrackConsumersPool};
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
+use datafusion::prelude::{SessionConfig, SessionContext};
+use datafusion_ragged::SessionStateBuilderExt;
+use datafusion_ragged::internal::{CatalogLookup, LOOKUP, Planner};
+
+use crate::csv::external::CsvTableFactory;
+use crate::files::statistics::DistrustFloatStatistics;
+use crate::files::tables::FileTables;
+use crate::memory_limit::MemoryLimit;
+use crate::picture::{DOT, SVG};
+use crate::readers::{FileResolver, READERS};
+use crate::wait::wait;
+
+/// How many of the largest holders an out-of-memory error names.
+const NAMED_CONSUMERS: NonZeroUsize = NonZeroUsize::new(3).unwrap();
+
+/// `datafusion-cli`'s settings, under those of the environment.
+pub fn session_config() -> Result<SessionConfig> {
+    let mut config = SessionConfig::from_env()?.with_information_schema(true);
+    let options = config.options_mut();
+    if env::var_os("DATAFUSION_EXPLAIN_FORMAT").is_none() {
+        options.explain.format = ExplainFormat::Tree;
+    }
+    if env::var_os("DATAFUSION_FORMAT_NULL").is_none() {
+        options.format.null = "NULL".to_owned();
+    }
+    Ok(config)
+}
+
+/// A session in this process, with every function and reader. It needs a runtime of several threads.
+pub fn local_context(
+    config: SessionConfig,
+    memory_limit: Option<MemoryLimit>,
+) -> Result<SessionContext> {
+    // A cached listing would hide a file that was written since.
+    let mut runtime = RuntimeEnvBuilder::new().with_object_list_cache_limit(0);
+    if let Some(MemoryLimit(bytes)) = memory_limit {
+        let pool = TrackConsumersPool::new(GreedyMemoryPool::new(bytes), NAMED_CONSUMERS);
+        runtime = runtime.with_memory_pool(Arc::new(pool));
+    }
+    let mut rules = PhysicalOptimizer::new().rules;
+    rules.insert(0, Arc::new(DistrustFloatStatistics));
+    let state = SessionStateBuilder::new_with_default_features()
+        .with_config(config)
+        .with_runtime_env(runtime.build_arc()?)
+        .with_physical_optimizer_rules(rules)
+        .with_ragged();
+    with_files(SessionContext::new_with_state(state.build()))
+}
+
+/// Makes a quoted path a table in `ctx`, which has the ragged functions, and adds the readers and
+/// the pictures.
+pub fn with_files(ctx: SessionContext) -> Result<SessionContext> {
+    let tables = Arc::new(FileTables::new(&ctx));
+    let catalogs = Arc::clone(ctx.state().catalog_list());
+    ctx.register_catalog_list(Arc::new(DynamicFileCatalog::new(catalogs, tables)));
+    ctx.register_udtf(
+        LOOKUP,
+        Arc::new(CatalogLookup {
+            wait: |answer| wait(answer),
+        }),
+    );
+    ctx.register_relation_planner(Arc::new(Planner {
+        functions: READERS,
+        resolver: Some(Box::new(FileResolver::new(&ctx))),
+    }))?;
+    let state = ctx.state_ref();
+    let mut state = state.write();
+    state
+        .table_factories_mut()
+        .insert("CSV".to_owned(), Arc::new(CsvTableFactory));
+    state.register_file_format(Arc::new(SVG), true)?;
+    state.register_file_format(Arc::new(DOT), true)?;
+    Ok(ctx)
+}
