@@ -2,15 +2,15 @@
 
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::Documentation;
-use datafusion_ragged::internal::table_function_help;
 use datafusion_ragged::scalar_functions;
+use ragged_engine::table_functions;
 
 /// How each of our functions is called.
 pub(crate) fn overview() -> String {
     let scalar = scalar_functions()
         .into_iter()
         .filter_map(|function| function.documentation().cloned());
-    let all = scalar.chain(table_function_help().map(|(_, help)| help));
+    let all = scalar.chain(table_functions().map(|function| function.documentation()));
     let calls: String = all
         .map(|help| format!("  {}\n", help.syntax_example))
         .collect();
@@ -20,7 +20,9 @@ pub(crate) fn overview() -> String {
 /// The documentation of every function called `name`, if there is any.
 pub(crate) fn function(state: &SessionState, name: &str) -> Option<String> {
     let name = name.to_lowercase();
-    let table = table_function_help().find(|(known, _)| *known == name);
+    let table = table_functions()
+        .find(|function| function.help.name == name)
+        .map(|function| function.documentation());
     let found = [
         state
             .scalar_functions()
@@ -34,7 +36,7 @@ pub(crate) fn function(state: &SessionState, name: &str) -> Option<String> {
             .window_functions()
             .get(&name)
             .and_then(|f| f.documentation()),
-        table.as_ref().map(|(_, help)| help),
+        table.as_ref(),
     ];
     found
         .into_iter()

@@ -2,12 +2,16 @@
 #![doc(hidden)]
 #![forbid(unsafe_code)]
 
+mod args;
+mod completion;
 mod help;
-mod printable;
+mod output;
+mod progress;
 mod prompt;
 mod script;
 mod session;
 mod shell;
+mod stores;
 
-pub use session::{MemoryLimit, local_context, session_config};
-pub use shell::{ShellArgs, exit_status, run};
+pub use args::{ShellArgs, exit_status, run};
+pub use session::local_context;

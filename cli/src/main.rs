@@ -3,7 +3,8 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use ragged_cli::{MemoryLimit, ShellArgs, exit_status, local_context, run};
+use ragged_cli::{ShellArgs, exit_status, local_context, run};
+use ragged_engine::MemoryLimit;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

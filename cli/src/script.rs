@@ -1,8 +1,8 @@
 //! Splitting a script into SQL and backslash commands.
 
 use datafusion::config::Dialect;
-use datafusion::sql::sqlparser::dialect::{GenericDialect, dialect_from_str};
-use datafusion::sql::sqlparser::tokenizer::{Token, Tokenizer};
+use datafusion::sql::sqlparser::tokenizer::Token;
+use ragged_engine::tokenize;
 
 pub(crate) enum Step<'a> {
     /// Statements, after as many line breaks as came before them, so that errors give true lines.
@@ -35,14 +35,11 @@ pub(crate) fn steps(script: &str, dialect: Dialect) -> Vec<Step<'_>> {
     steps
 }
 
-fn is_complete(sql: &str, dialect: Dialect) -> bool {
-    let dialect = dialect_from_str(dialect).unwrap_or_else(|| Box::new(GenericDialect));
-    Tokenizer::new(dialect.as_ref(), sql)
-        .tokenize()
-        .is_ok_and(|tokens| {
-            let last = tokens
-                .iter()
-                .rfind(|token| !matches!(token, Token::Whitespace(_)));
-            matches!(last, None | Some(Token::SemiColon))
-        })
+/// Whether `sql` ends where a statement may begin.
+pub(crate) fn is_complete(sql: &str, dialect: Dialect) -> bool {
+    tokenize(sql, dialect).is_ok_and(|tokens| {
+        tokens
+            .last()
+            .is_none_or(|last| last.token == Token::SemiColon)
+    })
 }

@@ -1,99 +1,55 @@
-//! Running commands and scripts, and stopping at the first failure.
+//! Running statements and commands, and stopping at the first failure.
 
-use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
-use datafusion::common::{exec_datafusion_err, exec_err};
-use datafusion::error::Result;
+use datafusion::arrow::datatypes::Schema;
+use datafusion::common::{exec_datafusion_err, exec_err, plan_err};
+use datafusion::error::{DataFusionError, Result};
+use datafusion::execution::SessionStateBuilder;
+use datafusion::execution::memory_pool::MemoryConsumer;
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::execution_plan::EmissionType;
+use datafusion::physical_plan::{ExecutionPlanProperties, execute_stream};
 use datafusion::prelude::SessionContext;
+use datafusion::sql::parser;
+use datafusion::sql::sqlparser::ast;
 use datafusion_cli::command::{Command, OutputFormat};
-use datafusion_cli::exec::exec_from_commands;
 use datafusion_cli::print_format::PrintFormat;
 use datafusion_cli::print_options::{MaxRows, PrintOptions};
+use ragged_engine::{Parameters, Statement};
 
-use crate::help;
-use crate::printable::Printable;
-use crate::prompt::prompt;
+use crate::progress::{Progress, RunningPlan};
 use crate::script::{Step, steps};
+use crate::{help, output, stores};
 
-/// What to run, and how to print it.
-#[derive(Debug, clap::Args)]
-pub struct ShellArgs {
-    /// Run this SQL, after any files, and exit
-    #[arg(short, long, value_name = "SQL", num_args = 1..)]
-    command: Vec<String>,
-
-    /// Run the SQL in this file and exit
-    #[arg(short, long, num_args = 1..)]
-    file: Vec<PathBuf>,
-
-    /// How to print results
-    #[arg(long, value_enum, default_value_t = PrintFormat::Table)]
-    format: PrintFormat,
-
-    /// The most rows that the table format shows: a number, or inf
-    #[arg(long, default_value = "40")]
-    maxrows: MaxRows,
-
-    /// Print only results
-    #[arg(short, long)]
-    quiet: bool,
+pub(crate) struct Script {
+    /// What errors call it, unless it was typed or passed with `-c`.
+    pub(crate) name: Option<String>,
+    pub(crate) text: String,
 }
 
-/// Runs the files and commands in `args`; if there are none, standard input or a prompt.
-pub async fn run(ctx: SessionContext, args: ShellArgs) -> Result<()> {
-    // End quietly when the reader of our output has gone, as in `ragged ... | head`.
-    sigpipe::reset();
-    let mut scripts = args
-        .file
-        .iter()
-        .map(|file| read_script(file))
-        .collect::<Result<Vec<_>>>()?;
-    scripts.extend(args.command);
-    let options = PrintOptions {
-        format: args.format,
-        quiet: args.quiet,
-        maxrows: args.maxrows,
-        color: false,
-        instrumented_registry: Arc::default(),
-    };
-    let mut shell = Shell { ctx, options };
-    if scripts.is_empty() && io::stdin().is_terminal() {
-        if !args.quiet {
-            println!(
-                "ragged {}. \\h lists the functions, and \\? the commands.",
-                env!("CARGO_PKG_VERSION")
-            );
-        }
-        return prompt(&mut shell).await;
+impl Script {
+    pub(crate) fn read(file: &Path) -> Result<Self> {
+        let name = file.display().to_string();
+        let text = std::fs::read_to_string(file)
+            .map_err(|error| exec_datafusion_err!("cannot read '{name}': {error}"))?;
+        Ok(Self {
+            name: Some(name),
+            text,
+        })
     }
-    if scripts.is_empty() {
-        scripts.push(io::read_to_string(io::stdin())?);
-    }
-    for script in scripts {
-        if shell.script(&script).await? == Flow::Quit {
-            break;
-        }
-    }
-    Ok(())
-}
 
-/// Reports a failure on standard error.
-pub fn exit_status(outcome: Result<()>) -> ExitCode {
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("Error: {error}");
-            ExitCode::FAILURE
+    /// `error` with where it arose. A syntax error knows its own line.
+    fn locate(&self, error: DataFusionError, line: Option<u64>) -> DataFusionError {
+        match (&self.name, line) {
+            (Some(name), Some(line)) => error.context(format!("in {name}, at line {line}")),
+            (Some(name), None) => error.context(format!("in {name}")),
+            (None, Some(line @ 2..)) => error.context(format!("at line {line}")),
+            (None, _) => error,
         }
     }
-}
-
-fn read_script(file: &Path) -> Result<String> {
-    std::fs::read_to_string(file)
-        .map_err(|error| exec_datafusion_err!("cannot read '{}': {error}", file.display()))
 }
 
 #[derive(PartialEq)]
@@ -105,15 +61,43 @@ pub(crate) enum Flow {
 pub(crate) struct Shell {
     pub(crate) ctx: SessionContext,
     options: PrintOptions,
+    parameters: Parameters,
+    running: Arc<RunningPlan>,
 }
 
 impl Shell {
+    pub(crate) fn new(ctx: SessionContext, options: PrintOptions, parameters: Parameters) -> Self {
+        let running = Arc::new(RunningPlan::default());
+        let state = SessionStateBuilder::new_from_existing(ctx.state())
+            .with_session_id(ctx.session_id())
+            .with_physical_optimizer_rule(Arc::clone(&running) as _);
+        *ctx.state_ref().write() = state.build();
+        Self {
+            ctx,
+            options,
+            parameters,
+            running,
+        }
+    }
+
     /// Runs each statement and backslash command in turn.
-    pub(crate) async fn script(&mut self, script: &str) -> Result<Flow> {
+    pub(crate) async fn script(&mut self, script: &Script) -> Result<Flow> {
         let dialect = self.ctx.copied_config().options().sql_parser.dialect;
-        for step in steps(script, dialect) {
+        for step in steps(&script.text, dialect) {
             match step {
-                Step::Sql(sql) => self.sql(sql).await?,
+                Step::Sql(sql) => {
+                    let statements = ragged_engine::parse(
+                        &sql,
+                        &self.parameters,
+                        self.ctx.copied_config().options(),
+                    );
+                    for statement in statements.map_err(|error| script.locate(error, None))? {
+                        let line = statement.line;
+                        self.statement(statement)
+                            .await
+                            .map_err(|error| script.locate(error, Some(line)))?;
+                    }
+                }
                 Step::Command(command) => {
                     if self.command(command).await? == Flow::Quit {
                         return Ok(Flow::Quit);
@@ -124,22 +108,54 @@ impl Shell {
         Ok(Flow::Continue)
     }
 
-    async fn sql(&self, sql: String) -> Result<()> {
-        let mut options = self.options.clone();
-        if !matches!(options.format, PrintFormat::Table | PrintFormat::Automatic) {
-            // Otherwise rows past the limit would be dropped with no sign of it.
+    async fn statement(&self, statement: Statement) -> Result<()> {
+        let (start, progress, mut options) = (
+            Instant::now(),
+            Progress::start(&self.running),
+            self.options.clone(),
+        );
+        let shows_settings = matches!(&statement.tree,
+            parser::Statement::Statement(inner) if matches!(**inner, ast::Statement::ShowVariable { .. }));
+        let plan = ragged_engine::plan(self.ctx.state(), statement).await?;
+        if shows_settings
+            || matches!(
+                plan,
+                LogicalPlan::Explain(_) | LogicalPlan::Analyze(_) | LogicalPlan::DescribeTable(_)
+            )
+        {
             options.maxrows = MaxRows::Unlimited;
         }
-        let flatten = matches!(options.format, PrintFormat::Csv | PrintFormat::Tsv);
-        exec_from_commands(
-            &Printable {
-                ctx: &self.ctx,
-                flatten,
-            },
-            vec![sql],
-            &options,
-        )
-        .await
+        stores::connect(&self.ctx, &plan, &options).await?;
+        let plan = self
+            .ctx
+            .execute_logical_plan(plan)
+            .await?
+            .create_physical_plan()
+            .await?;
+        let (task, is_endless) = (self.ctx.task_ctx(), plan.boundedness().is_unbounded());
+        if is_endless
+            && (plan.pipeline_behavior() == EmissionType::Final
+                || options.format == PrintFormat::Table)
+        {
+            return plan_err!(
+                "the source never ends, so neither this query nor the table format can wait for that"
+            );
+        }
+        let (schema, batches) = (plan.schema(), execute_stream(plan, Arc::clone(&task))?);
+        let formatting = &task.session_config().options().format;
+        if is_endless || !matches!(options.format, PrintFormat::Table | PrintFormat::Automatic) {
+            let rows = output::stream(batches, options.format, &progress).await?;
+            return options.print_batches(Arc::new(Schema::empty()), &[], start, rows, formatting);
+        }
+        options.format = PrintFormat::Table;
+        let shown = match options.maxrows {
+            MaxRows::Limited(rows) => rows,
+            MaxRows::Unlimited => usize::MAX,
+        };
+        let reservation = MemoryConsumer::new("the table to print").register(task.memory_pool());
+        let (batches, rows) = output::collect(batches, shown, &reservation).await?;
+        progress.finish();
+        options.print_batches(schema, &batches, start, rows, formatting)
     }
 
     async fn command(&mut self, text: &str) -> Result<Flow> {
@@ -155,7 +171,7 @@ impl Shell {
                 None => command.execute(&self.ctx, &mut self.options).await?,
             },
             Command::Include(Some(file)) => {
-                return Box::pin(self.script(&read_script(file.as_ref())?)).await;
+                return Box::pin(self.script(&Script::read(file.as_ref())?)).await;
             }
             Command::OutputFormat(None) => println!("Output format is {:?}.", self.options.format),
             Command::OutputFormat(Some(setting)) => match setting.parse::<OutputFormat>() {

@@ -1,0 +1,120 @@
+//! Printing a result. Every format but the table prints its rows as they come.
+
+use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
+
+use datafusion::arrow::array::{Array, ArrayRef, LargeStringArray, RecordBatch};
+use datafusion::arrow::csv::WriterBuilder;
+use datafusion::arrow::json::{ArrayWriter, LineDelimitedWriter};
+use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
+use datafusion::error::Result;
+use datafusion::execution::SendableRecordBatchStream;
+use datafusion::execution::memory_pool::MemoryReservation;
+use datafusion::physical_plan::spill::get_record_batch_memory_size;
+use datafusion_cli::print_format::PrintFormat;
+use futures::TryStreamExt;
+
+use crate::progress::Progress;
+
+/// Prints all rows of `batches` in a text `format`, and returns their number.
+pub(crate) async fn stream(
+    mut batches: SendableRecordBatchStream,
+    format: PrintFormat,
+    progress: &Progress,
+) -> Result<usize> {
+    let (schema, mut rows) = (batches.schema(), 0);
+    let mut array = ArrayWriter::new(Vec::new());
+    let mut print = |batch: &RecordBatch, is_first: bool| -> Result<()> {
+        let mut out = BufWriter::new(io::stdout().lock());
+        match format {
+            PrintFormat::NdJson => LineDelimitedWriter::new(&mut out).write(batch)?,
+            PrintFormat::Json => {
+                array.write(batch)?;
+                out.write_all(&std::mem::take(array.get_mut()))?;
+            }
+            _ => {
+                let delimiter = if format == PrintFormat::Tsv {
+                    b'\t'
+                } else {
+                    b','
+                };
+                let writer = WriterBuilder::new()
+                    .with_header(is_first)
+                    .with_delimiter(delimiter);
+                writer.build(&mut out).write(&flatten(batch)?)?;
+            }
+        }
+        Ok(out.flush()?)
+    };
+    // A statement such as CREATE has no columns, and so not even an empty result.
+    let has_columns = !schema.fields().is_empty();
+    while let Some(batch) = batches.try_next().await? {
+        if has_columns && batch.num_rows() > 0 {
+            progress.make_way();
+            print(&batch, rows == 0)?;
+        }
+        rows += batch.num_rows();
+    }
+    progress.finish();
+    if has_columns && rows == 0 {
+        print(&RecordBatch::new_empty(schema), true)?;
+    }
+    if has_columns && format == PrintFormat::Json {
+        array.finish()?;
+        io::stdout().write_all(&[array.into_inner(), vec![b'\n']].concat())?;
+    }
+    Ok(rows)
+}
+
+/// The batches that hold more than the first `shown` rows, if there are more, and the number of all rows.
+pub(crate) async fn collect(
+    mut batches: SendableRecordBatchStream,
+    shown: usize,
+    reservation: &MemoryReservation,
+) -> Result<(Vec<RecordBatch>, usize)> {
+    let (mut kept, mut rows) = (Vec::new(), 0);
+    while let Some(batch) = batches.try_next().await? {
+        let count = batch.num_rows();
+        if rows <= shown {
+            reservation.try_grow(get_record_batch_memory_size(&batch))?;
+            kept.push(batch);
+        }
+        rows += count;
+    }
+    Ok((kept, rows))
+}
+
+/// `batch` with its nested columns as text, since Arrow's CSV writer refuses them.
+fn flatten(batch: &RecordBatch) -> Result<RecordBatch> {
+    let schema = batch.schema();
+    let columns = schema
+        .fields()
+        .iter()
+        .zip(batch.columns())
+        .map(|(field, column)| {
+            let column = if column.data_type().is_nested() {
+                as_text(column)?
+            } else {
+                Arc::clone(column)
+            };
+            Ok((field.name(), column, true))
+        });
+    Ok(RecordBatch::try_from_iter_with_nullable(
+        columns.collect::<Result<Vec<_>>>()?,
+    )?)
+}
+
+fn as_text(column: &ArrayRef) -> Result<ArrayRef> {
+    let formatter = ArrayFormatter::try_new(column, &FormatOptions::new().with_null("NULL"))?;
+    let text = |row| {
+        column
+            .is_valid(row)
+            .then(|| formatter.value(row).try_to_string())
+            .transpose()
+    };
+    Ok(Arc::new(
+        (0..column.len())
+            .map(text)
+            .collect::<Result<LargeStringArray, _>>()?,
+    ))
+}
