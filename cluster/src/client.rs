@@ -1,28 +1,15 @@
 //! A session whose queries run on the cluster.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use ballista::prelude::SessionContextExt;
-use datafusion::catalog::Session;
-use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
-use datafusion::common::{Result, ScalarValue, exec_err, plan_datafusion_err, plan_err};
-use datafusion::datasource::{provider_as_source, source_as_provider};
+use datafusion::common::Result;
 use datafusion::execution::SessionStateBuilder;
-use datafusion::execution::context::QueryPlanner;
-use datafusion::logical_expr::expr_rewriter::NamePreserver;
-use datafusion::logical_expr::{
-    EmptyRelation, Expr, LogicalPlan, LogicalPlanBuilder, Subquery, TableScan, lit,
-};
-use datafusion::physical_plan::{ExecutionPlan, collect};
 use datafusion::prelude::{SessionConfig, SessionContext};
-use datafusion_proto::bytes::logical_plan_to_bytes_with_extension_codec;
-use datafusion_ragged::internal::Call;
-use futures::future::{BoxFuture, FutureExt};
+use datafusion_ragged::internal::PRUNING_RULE;
 
-use crate::codec::LogicalCodec;
-use crate::session::{MESSAGE_BYTES, configured, keeping_subqueries, server_state};
+use crate::prepare::ClientPlanner;
+use crate::session::{configured, keeping_subqueries, server_state};
 
 /// A session with every ragged function, whose queries go to the scheduler at `url`, as in
 /// `df://127.0.0.1:50050`. A quoted path is a table, and must be readable by every process.
@@ -44,186 +31,10 @@ pub async fn remote_context_with_config(
     let state = SessionStateBuilder::new_from_existing(remote)
         .with_config(config)
         .with_query_planner(Arc::new(planner));
-    let ctx = SessionContext::new_with_state(state.build()).enable_url_table();
+    let ctx = SessionContext::new_with_state(state.build());
     // Connecting reset the scalar functions to Ballista's.
     datafusion_ragged::register_all(&ctx)?;
-    Ok(ctx)
-}
-
-/// Readies a plan for the wire, and then hands it to Ballista's planner.
-#[derive(Debug)]
-struct ClientPlanner(Arc<dyn QueryPlanner + Send + Sync>);
-
-#[async_trait]
-impl QueryPlanner for ClientPlanner {
-    async fn create_physical_plan(
-        &self,
-        plan: &LogicalPlan,
-        session: &dyn Session,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
-        let plan = self.prepare(plan.clone(), session).await?;
-        let physical = self.0.create_physical_plan(&plan, session).await?;
-        let is_remote = physical.exists(|node| Ok(node.name().starts_with("Distributed")))?;
-        if is_remote {
-            check_travels(&plan)?;
-        }
-        Ok(physical)
-    }
-}
-
-impl ClientPlanner {
-    /// Replaces each scalar subquery that gives a list by its value, in table functions' arguments too.
-    ///
-    /// Ballista would turn it into a join that copies the list into every row. As a literal it goes
-    /// to each task once, and is hashed there once.
-    fn prepare<'a>(
-        &'a self,
-        plan: LogicalPlan,
-        session: &'a dyn Session,
-    ) -> BoxFuture<'a, Result<LogicalPlan>> {
-        async move {
-            let (mut lists, mut calls) = (HashMap::new(), HashMap::new());
-            for subquery in list_subqueries(&plan)? {
-                let value = self.evaluate(&subquery.subquery, session).await?;
-                lists.insert(subquery, value);
-            }
-            for scan in scans(&plan)? {
-                let provider = source_as_provider(&scan.source)?;
-                let Some(call) = provider.downcast_ref::<Call>() else {
-                    continue;
-                };
-                let mut inputs = Vec::new();
-                for input in &call.inputs {
-                    inputs.push(self.prepare(session.optimize(input)?, session).await?);
-                }
-                let call =
-                    Call::try_new(call.invocation.clone(), inputs, session.config_options())?;
-                calls.insert(
-                    Arc::as_ptr(&scan.source).addr(),
-                    provider_as_source(Arc::new(call)),
-                );
-            }
-            plan.transform_down_with_subqueries(|node| match node {
-                LogicalPlan::TableScan(mut scan) => {
-                    if let Some(call) = calls.get(&Arc::as_ptr(&scan.source).addr()) {
-                        scan.source = Arc::clone(call);
-                    }
-                    with_values(LogicalPlan::TableScan(scan), &lists)
-                        .map(|plan| Transformed::yes(plan.data))
-                }
-                LogicalPlan::EmptyRelation(empty) if !empty.schema.fields().is_empty() => {
-                    with_columns(&empty).map(Transformed::yes)
-                }
-                other => with_values(other, &lists),
-            })
-            .data()
-        }
-        .boxed()
-    }
-
-    async fn evaluate(&self, query: &LogicalPlan, session: &dyn Session) -> Result<ScalarValue> {
-        let batches = collect(
-            self.create_physical_plan(query, session).await?,
-            session.task_ctx(),
-        )
-        .await?;
-        let mut rows = batches
-            .iter()
-            .flat_map(|batch| (0..batch.num_rows()).map(move |row| (batch, row)));
-        match (rows.next(), rows.next()) {
-            (None, _) => query.schema().field(0).data_type().try_into(),
-            (Some((batch, row)), None) => ScalarValue::try_from_array(batch.column(0), row),
-            _ => exec_err!("Scalar subquery returned more than one row"),
-        }
-    }
-}
-
-/// The outermost uncorrelated scalar subqueries whose values are lists.
-fn list_subqueries(plan: &LogicalPlan) -> Result<Vec<Subquery>> {
-    let mut found = Vec::new();
-    plan.apply_with_subqueries(|node| match node {
-        LogicalPlan::Subquery(subquery) if found.contains(subquery) => Ok(TreeNodeRecursion::Jump),
-        _ => node.apply_expressions(|expr| {
-            expr.apply(|expr| {
-                if let Expr::ScalarSubquery(subquery) = expr
-                    && subquery.outer_ref_columns.is_empty()
-                    && subquery.subquery.schema().field(0).data_type().is_list()
-                    && !found.contains(subquery)
-                {
-                    found.push(subquery.clone());
-                }
-                Ok(TreeNodeRecursion::Continue)
-            })
-        }),
-    })?;
-    Ok(found)
-}
-
-fn scans(plan: &LogicalPlan) -> Result<Vec<TableScan>> {
-    let mut found = Vec::new();
-    plan.apply_with_subqueries(|node| {
-        if let LogicalPlan::TableScan(scan) = node {
-            found.push(scan.clone());
-        }
-        Ok(TreeNodeRecursion::Continue)
-    })?;
-    Ok(found)
-}
-
-fn with_values(
-    node: LogicalPlan,
-    lists: &HashMap<Subquery, ScalarValue>,
-) -> Result<Transformed<LogicalPlan>> {
-    let names = NamePreserver::new(&node);
-    node.map_expressions(|expr| {
-        let name = names.save(&expr);
-        let replaced = expr.transform_down(|expr| match &expr {
-            Expr::ScalarSubquery(subquery) if lists.contains_key(subquery) => {
-                Ok(Transformed::yes(lit(lists[subquery].clone())))
-            }
-            _ => Ok(Transformed::no(expr)),
-        });
-        Ok(replaced?.update_data(|expr| name.restore(expr)))
-    })
-}
-
-/// An empty relation loses its columns on the wire, so this spells them out.
-fn with_columns(empty: &EmptyRelation) -> Result<LogicalPlan> {
-    let columns = empty.schema.iter().map(|(table, field)| {
-        let value = match field.is_nullable() {
-            true => field.data_type().try_into()?,
-            false => ScalarValue::new_default(field.data_type())?,
-        };
-        Ok(lit(value).alias_qualified(table.cloned(), field.name()))
-    });
-    LogicalPlanBuilder::empty(true)
-        .project(columns.collect::<Result<Vec<_>>>()?)?
-        .limit(0, Some(empty.produce_one_row.into()))?
-        .build()
-}
-
-/// Ballista would find out only once the query runs, and say only that a codec is missing.
-fn check_travels(plan: &LogicalPlan) -> Result<()> {
-    if let LogicalPlan::Copy(copy) = plan
-        && copy.file_type.get_ext() == "packed"
-    {
-        return plan_err!(
-            "COPY ... STORED AS PACKED cannot run on a cluster; copy to Parquet, and pack that with `ragged`"
-        );
-    }
-    let encoded = logical_plan_to_bytes_with_extension_codec(plan, &LogicalCodec::default())
-        .map_err(|error| {
-            plan_datafusion_err!(
-                "this query cannot run on a cluster: {}",
-                error.find_root().message()
-            )
-        })?;
-    if encoded.len() > MESSAGE_BYTES as usize {
-        return plan_err!(
-            "this query cannot run on a cluster: with its constant lists it takes {} bytes, past the \
-             limit of {MESSAGE_BYTES}. FROM list_diff(x, y) takes a `y` of any size",
-            encoded.len()
-        );
-    }
-    Ok(())
+    // The scheduler prunes. The table that this rule makes could not be sent to it.
+    ctx.remove_optimizer_rule(PRUNING_RULE);
+    ragged_engine::with_files(ctx)
 }

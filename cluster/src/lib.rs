@@ -14,8 +14,12 @@
 mod client;
 mod codec;
 mod diff;
+mod distribute;
+mod prepare;
 #[doc(hidden)]
 pub mod services;
 mod session;
+mod summarize;
+mod travel;
 
 pub use client::{remote_context, remote_context_with_config};

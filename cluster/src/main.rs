@@ -4,9 +4,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use datafusion::error::Result;
-use ragged_cli::{ShellArgs, exit_status, session_config};
+use ragged_cli::{ShellArgs, exit_status};
 use ragged_cluster::remote_context_with_config;
 use ragged_cluster::services::{Executor, Scheduler};
+use ragged_engine::session_config;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

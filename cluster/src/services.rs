@@ -10,7 +10,7 @@ use ballista_scheduler::config::{SchedulerConfig, TaskDistributionPolicy};
 use ballista_scheduler::scheduler_process::start_server;
 use datafusion::common::{DataFusionError, Result, config_err};
 use datafusion::prelude::SessionConfig;
-use ragged_cli::MemoryLimit;
+use ragged_engine::MemoryLimit;
 
 use crate::codec::{LogicalCodec, PhysicalCodec};
 use crate::session::{MESSAGE_BYTES, configured, server_state};

@@ -4,9 +4,16 @@ use std::sync::Arc;
 
 use ballista_core::extension::SessionConfigExt;
 use ballista_core::utils::default_session_builder;
+use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
-use datafusion::execution::SessionState;
-use datafusion::prelude::{SessionConfig, SessionContext};
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::execution::{SessionState, SessionStateBuilder};
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::prelude::SessionConfig;
+use datafusion_ragged::SessionStateBuilderExt;
+use datafusion_ragged::internal::unseal;
+use ragged_engine::DistrustFloatStatistics;
 
 use crate::codec::{LogicalCodec, PhysicalCodec};
 
@@ -26,10 +33,40 @@ pub(crate) fn configured(config: SessionConfig) -> SessionConfig {
 
 /// A session that plans for the cluster, where every scalar subquery has to become a join.
 pub(crate) fn server_state(config: SessionConfig) -> Result<SessionState> {
-    with_functions(default_session_builder(keeping_subqueries(
-        configured(config),
-        false,
-    ))?)
+    let state = default_session_builder(keeping_subqueries(configured(config), false))?;
+    let mut rules = state.physical_optimizers().to_vec();
+    rules.insert(0, Arc::new(DistrustFloatStatistics));
+    rules.push(Arc::new(Unseal));
+    // A cached listing would hide a file that was written since.
+    let runtime =
+        RuntimeEnvBuilder::from_runtime_env(state.runtime_env()).with_object_list_cache_limit(0);
+    let cache = runtime.cache_manager.clone().with_list_files_cache(None);
+    let builder = SessionStateBuilder::new_from_existing(state)
+        .with_runtime_env(runtime.with_cache_manager(cache).build_arc()?)
+        .with_physical_optimizer_rules(rules);
+    Ok(builder.with_ragged().build())
+}
+
+/// The last rule. Ballista has to see the arguments' real plans, to cut them into stages.
+#[derive(Debug)]
+struct Unseal;
+
+impl PhysicalOptimizerRule for Unseal {
+    fn name(&self) -> &str {
+        "ragged_unseal"
+    }
+
+    fn schema_check(&self) -> bool {
+        true
+    }
+
+    fn optimize(
+        &self,
+        plan: Arc<dyn ExecutionPlan>,
+        _: &ConfigOptions,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        unseal(plan)
+    }
 }
 
 pub(crate) fn keeping_subqueries(mut config: SessionConfig, keep: bool) -> SessionConfig {
@@ -38,10 +75,4 @@ pub(crate) fn keeping_subqueries(mut config: SessionConfig, keep: bool) -> Sessi
         .optimizer
         .enable_physical_uncorrelated_scalar_subquery = keep;
     config
-}
-
-fn with_functions(state: SessionState) -> Result<SessionState> {
-    let ctx = SessionContext::new_with_state(state);
-    datafusion_ragged::register_all(&ctx)?;
-    Ok(ctx.state())
 }

@@ -16,7 +16,7 @@ use datafusion_proto::logical_plan::LogicalExtensionCodec;
 use datafusion_ragged::internal::Call;
 
 use super::Envelope;
-use crate::diff::DistributedDiff;
+use crate::distribute::DistributedCall;
 
 #[derive(Debug, Default)]
 pub(crate) struct LogicalCodec(BallistaLogicalExtensionCodec);
@@ -29,14 +29,14 @@ impl LogicalExtensionCodec for LogicalCodec {
         buffer: &mut Vec<u8>,
     ) -> Result<()> {
         let distributed = provider
-            .downcast_ref::<DistributedDiff>()
-            .map(|diff| &diff.0);
+            .downcast_ref::<DistributedCall>()
+            .map(|call| &call.0);
         let Some(call) = provider.downcast_ref::<Call>().or(distributed) else {
             return self.0.try_encode_table_provider(table, provider, buffer).map_err(|_| {
                 plan_datafusion_err!("`{table}` exists only in this process; write it to files that every process can read")
             });
         };
-        let mut envelope = Envelope::of(&call.invocation);
+        let mut envelope = Envelope::of(&call.invocation)?;
         for input in &call.inputs {
             envelope
                 .plans
@@ -61,15 +61,11 @@ impl LogicalExtensionCodec for LogicalCodec {
             .iter()
             .map(|plan| logical_plan_from_bytes_with_extension_codec(plan, ctx, self));
         let call = Call::try_new(
-            envelope.invocation(),
+            envelope.invocation()?,
             inputs.collect::<Result<_>>()?,
             ctx.session_config().options(),
         )?;
-        Ok(if envelope.function == "list_diff" {
-            Arc::new(DistributedDiff(call))
-        } else {
-            Arc::new(call)
-        })
+        Ok(Arc::new(DistributedCall(call)))
     }
 
     fn try_encode(&self, node: &Extension, buffer: &mut Vec<u8>) -> Result<()> {

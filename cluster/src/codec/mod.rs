@@ -5,23 +5,24 @@ mod physical;
 
 use std::collections::BTreeMap;
 
-use datafusion::common::{Result, internal_datafusion_err};
-use datafusion_ragged::internal::Invocation;
+use datafusion::common::{Result, ScalarValue, internal_datafusion_err};
+use datafusion_proto::protobuf;
+use datafusion_ragged::internal::{Invocation, Options};
 use prost::Message;
 
 pub(crate) use logical::LogicalCodec;
 pub(crate) use physical::PhysicalCodec;
 
 /// Starts our encodings. No protobuf message starts with a zero byte, so none of Ballista's does.
-const MARK: &[u8] = b"\0ragged 1";
+const MARK: &[u8] = b"\0ragged 2";
 
 /// A call of a table function, or one node of its plan.
 #[derive(Clone, PartialEq, Message)]
 struct Envelope {
     #[prost(string, tag = "1")]
     function: String,
-    #[prost(btree_map = "string, string", tag = "2")]
-    options: BTreeMap<String, String>,
+    #[prost(btree_map = "string, message", tag = "2")]
+    options: BTreeMap<String, protobuf::ScalarValue>,
     /// Plans that are not the node's children, and so would not be sent otherwise.
     #[prost(bytes = "vec", repeated, tag = "3")]
     plans: Vec<Vec<u8>>,
@@ -32,22 +33,37 @@ struct Envelope {
     columns: Vec<u64>,
     #[prost(uint64, optional, tag = "6")]
     limit: Option<u64>,
+    #[prost(message, optional, tag = "7")]
+    filter: Option<protobuf::PhysicalExprNode>,
 }
 
 impl Envelope {
-    fn of(invocation: &Invocation) -> Self {
-        Self {
-            function: invocation.name.clone(),
-            options: invocation.options.clone(),
+    fn of(invocation: &Invocation) -> Result<Self> {
+        let options = invocation
+            .options
+            .0
+            .iter()
+            .map(|(name, value)| Ok((name.clone(), value.try_into()?)));
+        Ok(Self {
+            function: invocation.name().to_owned(),
+            options: options.collect::<Result<_>>()?,
             ..Self::default()
-        }
+        })
     }
 
-    fn invocation(&self) -> Invocation {
-        Invocation {
-            name: self.function.clone(),
-            options: self.options.clone(),
-        }
+    fn invocation(&self) -> Result<Invocation> {
+        let function =
+            ragged_engine::table_functions().find(|function| function.help.name == self.function);
+        let options = self
+            .options
+            .iter()
+            .map(|(name, value)| Ok((name.clone(), ScalarValue::try_from(value)?)));
+        Ok(Invocation {
+            function: function.ok_or_else(|| {
+                internal_datafusion_err!("an unknown function arrived: {}", self.function)
+            })?,
+            options: Options(options.collect::<Result<_>>()?),
+        })
     }
 
     fn write(&self, buffer: &mut Vec<u8>) {

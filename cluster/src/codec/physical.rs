@@ -9,11 +9,14 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion_proto::bytes::{
     physical_plan_from_bytes_with_extension_codec, physical_plan_to_bytes_with_extension_codec,
 };
+use datafusion_proto::physical_plan::from_proto::parse_physical_expr;
+use datafusion_proto::physical_plan::to_proto::serialize_physical_expr;
 use datafusion_proto::physical_plan::{PhysicalExtensionCodec, PhysicalProtoConverterExtension};
-use datafusion_ragged::internal::{GraphOperator, Operator, ReadPacked, TableExec};
+use datafusion_ragged::internal::{Demand, Operator, TableExec};
 
 use super::Envelope;
 use crate::diff::{ProbeExec, Renumber};
+use crate::summarize::SummarizeExec;
 
 #[derive(Debug, Default)]
 pub(crate) struct PhysicalCodec(BallistaPhysicalExtensionCodec);
@@ -26,25 +29,23 @@ impl PhysicalExtensionCodec for PhysicalCodec {
         converter: &dyn PhysicalProtoConverterExtension,
     ) -> Result<()> {
         let (mut envelope, columns) = if let Some(table) = node.downcast_ref::<TableExec>() {
-            let limit = table.limit.map(|limit| limit as u64);
-            (
-                Envelope {
-                    limit,
-                    ..Envelope::of(table.operator.invocation())
-                },
-                table.operator.columns(),
-            )
+            let mut envelope = Envelope::of(&table.invocation)?;
+            envelope.limit = table.demand.limit.map(|limit| limit as u64);
+            envelope.filter = table
+                .demand
+                .filter
+                .as_ref()
+                .map(|filter| serialize_physical_expr(filter, self))
+                .transpose()?;
+            (envelope, &table.demand.columns[..])
         } else if let Some(probe) = node.downcast_ref::<ProbeExec>() {
-            let plans = vec![
+            let mut envelope = Envelope::of(&probe.invocation)?;
+            envelope.plans.push(
                 physical_plan_to_bytes_with_extension_codec(Arc::clone(&probe.x), self)?.into(),
-            ];
-            (
-                Envelope {
-                    plans,
-                    ..Envelope::default()
-                },
-                &probe.columns[..],
-            )
+            );
+            (envelope, &probe.columns[..])
+        } else if let Some(summarize) = node.downcast_ref::<SummarizeExec>() {
+            (Envelope::of(&summarize.invocation)?, &[][..])
         } else {
             return self.0.try_encode(node, buffer, converter);
         };
@@ -64,32 +65,51 @@ impl PhysicalExtensionCodec for PhysicalCodec {
         let Some(envelope) = Envelope::read(buffer)? else {
             return self.0.try_decode(buffer, inputs, ctx, converter);
         };
-        let (call, columns) = (
-            envelope.invocation(),
-            envelope.columns.iter().map(|c| *c as usize).collect(),
+        let (invocation, columns) = (
+            envelope.invocation()?,
+            Vec::from_iter(envelope.columns.iter().map(|c| *c as usize)),
         );
         let operator: Arc<dyn Operator> =
             match (envelope.node.as_str(), &envelope.plans[..], inputs) {
-                (ProbeExec::NAME, [x], [tickets, y]) => {
+                (ProbeExec::NAME, [x], [ids, y]) => {
                     let x = physical_plan_from_bytes_with_extension_codec(x, ctx, self)?;
                     return Ok(Arc::new(ProbeExec::try_new(
+                        invocation,
                         x,
-                        Arc::clone(tickets),
+                        Arc::clone(ids),
                         Arc::clone(y),
                         columns,
                     )?));
                 }
-                (Renumber::NAME, [], [probed]) => {
-                    Arc::new(Renumber::try_new(call, &probed.schema(), columns)?)
+                (SummarizeExec::NAME, [], [edges]) => {
+                    return Ok(Arc::new(SummarizeExec::try_new(
+                        invocation,
+                        Arc::clone(edges),
+                    )?));
                 }
-                ("GraphExec", [], _) => Arc::new(GraphOperator::try_new(call, inputs, columns)?),
-                ("ReadPackedExec", [], []) => Arc::new(ReadPacked::try_new(&call, columns)?),
-                (other, ..) => return internal_err!("an unknown plan node arrived: {other}"),
+                (Renumber::NAME, [], [probed]) => {
+                    Arc::new(Renumber::try_new(&invocation, &probed.schema())?)
+                }
+                _ => invocation.bind(&Vec::from_iter(inputs.iter().map(|input| input.schema())))?,
             };
-        Ok(Arc::new(TableExec::new(
+        if operator.name() != envelope.node {
+            return internal_err!("an unknown plan node arrived: {}", envelope.node);
+        }
+        let schema = operator.schema().project(&columns)?;
+        let filter = envelope
+            .filter
+            .map(|filter| parse_physical_expr(&filter, ctx, &schema, self))
+            .transpose()?;
+        let demand = Demand {
+            columns,
+            limit: envelope.limit.map(|limit| limit as usize),
+            filter,
+        };
+        Ok(Arc::new(TableExec::try_new(
+            invocation,
             operator,
             inputs.to_vec(),
-            envelope.limit.map(|limit| limit as usize),
-        )))
+            demand,
+        )?))
     }
 }

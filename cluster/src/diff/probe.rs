@@ -1,5 +1,6 @@
 //! The parallel half of the difference.
 
+use std::any::Any;
 use std::fmt::{self, Formatter};
 use std::sync::Arc;
 
@@ -18,24 +19,25 @@ use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, Distribution, ExecutionPlan, ExecutionPlanProperties,
     InputDistributionRequirements, Partitioning, PlanProperties, common, execute_stream,
 };
-use datafusion_ragged::IdxType;
-use datafusion_ragged::internal::{Work, from_kernel, load_y};
+use datafusion_ragged::internal::{DiffOperator, Invocation, KernelContext, Operator, from_kernel};
 use futures::{Stream, TryFutureExt, TryStreamExt, stream};
 use ragged_kernels::diff::TableDiff;
 use tokio::sync::OnceCell;
 
-use super::{leading_fields, piece_order};
+use super::layout::{leading_fields, part_order};
 
-/// Scans and probes the piece of `x` that each ticket names, against the whole of `y`.
+/// Scans and probes the part of `x` that each id names, against the whole of `y`.
 #[derive(Clone, Debug)]
 pub(crate) struct ProbeExec {
+    pub(crate) invocation: Invocation,
+    operator: Arc<dyn Operator>,
     /// Not a child, so that neither an optimizer nor Ballista's stage planner reorders its rows.
     pub(crate) x: Arc<dyn ExecutionPlan>,
-    /// The columns of the difference that the query wants.
+    /// The columns of the difference that the query wants, but for `idx`.
     pub(crate) columns: Vec<usize>,
-    tickets: Arc<dyn ExecutionPlan>,
+    partition_ids: Arc<dyn ExecutionPlan>,
     y: Arc<dyn ExecutionPlan>,
-    /// Shared by the pieces of one task.
+    /// Shared by the parts of one task.
     diff: Arc<OnceCell<Arc<TableDiff>>>,
     properties: Arc<PlanProperties>,
     metrics: ExecutionPlanMetricsSet,
@@ -45,16 +47,20 @@ impl ProbeExec {
     pub(crate) const NAME: &str = "ListDiffProbeExec";
 
     pub(crate) fn try_new(
+        invocation: Invocation,
         x: Arc<dyn ExecutionPlan>,
-        tickets: Arc<dyn ExecutionPlan>,
+        partition_ids: Arc<dyn ExecutionPlan>,
         y: Arc<dyn ExecutionPlan>,
         columns: Vec<usize>,
     ) -> Result<Self> {
-        let full = TableDiff::try_new(&x.schema(), &y.schema(), IdxType::Int64)
-            .map_err(from_kernel)?
-            .schema();
-        let carried =
-            carried(&columns).map(|column| full.field(column).clone().with_nullable(true));
+        // Positions within a part are always Int64, whatever `idx` is in the end.
+        let mut wide = invocation.clone();
+        wide.options.0.remove("idx_type");
+        let operator = wide.bind(&[x.schema(), y.schema()])?;
+        let full = operator.schema();
+        let carried = columns
+            .iter()
+            .map(|column| full.field(*column).clone().with_nullable(true));
         let schema = Schema::new(
             leading_fields()
                 .into_iter()
@@ -62,15 +68,19 @@ impl ProbeExec {
                 .collect::<Vec<_>>(),
         );
         let properties = PlanProperties::new(
-            EquivalenceProperties::new_with_orderings(Arc::new(schema), [piece_order()]),
-            Partitioning::UnknownPartitioning(tickets.output_partitioning().partition_count()),
+            EquivalenceProperties::new_with_orderings(Arc::new(schema), [part_order()]),
+            Partitioning::UnknownPartitioning(
+                partition_ids.output_partitioning().partition_count(),
+            ),
             EmissionType::Incremental,
             Boundedness::Bounded,
         );
         Ok(Self {
+            invocation,
+            operator,
             x,
             columns,
-            tickets,
+            partition_ids,
             y,
             diff: Arc::default(),
             properties: Arc::new(properties),
@@ -83,19 +93,22 @@ impl ProbeExec {
         partition: usize,
         context: Arc<TaskContext>,
     ) -> Result<impl Stream<Item = Result<RecordBatch>>> {
-        let tickets =
-            common::collect(self.tickets.execute(partition, Arc::clone(&context))?).await?;
-        let [ticket] = &tickets[..] else {
-            return internal_err!("partition {partition} has {} tickets", tickets.len());
+        let partition_ids = common::collect(
+            self.partition_ids
+                .execute(partition, Arc::clone(&context))?,
+        )
+        .await?;
+        let [partition_id] = &partition_ids[..] else {
+            return internal_err!("partition {partition} has {} ids", partition_ids.len());
         };
-        let piece = ticket.column(0).as_primitive::<UInt64Type>().value(0);
+        let part = partition_id.column(0).as_primitive::<UInt64Type>().value(0);
         let diff = Arc::clone(
             self.diff
                 .get_or_try_init(|| self.hash_y(Arc::clone(&context)))
                 .await?,
         );
-        let x = self.x.execute(piece as usize, without_stealing(&context))?;
-        let (schema, pieces) = (
+        let x = self.x.execute(part as usize, without_stealing(&context))?;
+        let (schema, parts) = (
             self.schema(),
             self.x.output_partitioning().partition_count() as u64,
         );
@@ -114,11 +127,11 @@ impl ProbeExec {
                             .iter()
                             .map(|field| new_null_array(field.data_type(), 1)),
                     );
-                    return Ok(Some((tagged(schema, closing, piece, pieces)?, None)));
+                    return Ok(Some((tagged(schema, closing, part, parts)?, None)));
                 };
                 let kept = diff.filter(&batch, rows).map_err(from_kernel)?;
                 Ok(Some((
-                    tagged(schema, kept.columns().to_vec(), piece, 0)?,
+                    tagged(schema, kept.columns().to_vec(), part, 0)?,
                     Some((x, rows + batch.num_rows())),
                 )))
             }
@@ -127,31 +140,27 @@ impl ProbeExec {
 
     async fn hash_y(&self, context: Arc<TaskContext>) -> Result<Arc<TableDiff>> {
         let y = execute_stream(Arc::clone(&self.y), Arc::clone(&context))?;
-        let work = Work::new(Self::NAME, context, &self.metrics);
-        let _cancel = work.cancel_on_drop();
-        let diff = load_y(&work, &self.x.schema(), y, IdxType::Int64).await?;
-        let position_first: Vec<usize> = [1].into_iter().chain(carried(&self.columns)).collect();
-        Ok(Arc::new(
-            diff.project(&position_first).map_err(from_kernel)?,
-        ))
+        let context = KernelContext::new(Self::NAME, context, &self.metrics);
+        let _cancel = context.cancel_on_drop();
+        let Some(operator) = (self.operator.as_ref() as &dyn Any).downcast_ref::<DiffOperator>()
+        else {
+            return internal_err!("{} is no difference", self.invocation);
+        };
+        let position_first = [&[operator.schema().index_of("idx")?], &self.columns[..]].concat();
+        Ok(Arc::new(operator.load(y, &position_first, &context).await?))
     }
-}
-
-/// The wanted columns that follow the leading ones: all but `idx`.
-fn carried(columns: &[usize]) -> impl Iterator<Item = usize> {
-    columns.iter().copied().filter(|column| *column != 1)
 }
 
 /// `columns` start with the positions.
 fn tagged(
     schema: SchemaRef,
     mut columns: Vec<ArrayRef>,
-    piece: u64,
-    pieces: u64,
+    part: u64,
+    parts: u64,
 ) -> Result<RecordBatch> {
     let rows = columns[0].len();
-    columns.insert(0, Arc::new(UInt64Array::from_value(piece, rows)));
-    columns.insert(2, Arc::new(UInt64Array::from_value(pieces, rows)));
+    columns.insert(0, Arc::new(UInt64Array::from_value(part, rows)));
+    columns.insert(2, Arc::new(UInt64Array::from_value(parts, rows)));
     Ok(RecordBatch::try_new(schema, columns)?)
 }
 
@@ -173,7 +182,7 @@ impl DisplayAs for ProbeExec {
     fn fmt_as(&self, _: DisplayFormatType, f: &mut Formatter) -> fmt::Result {
         write!(
             f,
-            "{}: pieces={}",
+            "{}: parts={}",
             Self::NAME,
             self.x.output_partitioning().partition_count()
         )
@@ -190,7 +199,7 @@ impl ExecutionPlan for ProbeExec {
     }
 
     fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
-        vec![&self.tickets, &self.y]
+        vec![&self.partition_ids, &self.y]
     }
 
     /// Ballista gives every task the whole of an input that must be a single partition.
@@ -216,12 +225,13 @@ impl ExecutionPlan for ProbeExec {
         self: Arc<Self>,
         children: Vec<Arc<dyn ExecutionPlan>>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let Ok([tickets, y]) = <[_; 2]>::try_from(children) else {
+        let Ok([partition_ids, y]) = <[_; 2]>::try_from(children) else {
             return internal_err!("{} has two children", Self::NAME);
         };
         Ok(Arc::new(Self::try_new(
+            self.invocation.clone(),
             Arc::clone(&self.x),
-            tickets,
+            partition_ids,
             y,
             self.columns.clone(),
         )?))

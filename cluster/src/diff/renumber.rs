@@ -2,31 +2,28 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{
-    AsArray, BooleanArray, Int64Array, RecordBatch, RecordBatchOptions,
-};
+use datafusion::arrow::array::{AsArray, BooleanArray, Int64Array, RecordBatch};
 use datafusion::arrow::compute::{CastOptions, cast_with_options, filter_record_batch};
 use datafusion::arrow::datatypes::{DataType, Field, Int64Type, Schema, SchemaRef, UInt64Type};
 use datafusion::common::{Result, exec_datafusion_err, exec_err};
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::physical_expr::LexOrdering;
 use datafusion_ragged::IdxType;
-use datafusion_ragged::internal::{Invocation, Operator, Work};
+use datafusion_ragged::internal::{Demand, Invocation, KernelContext, Operator};
 use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
 
-use super::{leading_fields, piece_order};
+use super::layout::{leading_fields, part_order};
 
-/// Turns positions within pieces into `idx`, and drops the closing rows.
+/// Turns positions within parts into `idx`, and drops the closing rows.
 #[derive(Debug)]
 pub(crate) struct Renumber {
-    call: Invocation,
-    columns: Vec<usize>,
+    function: &'static str,
     schema: SchemaRef,
 }
 
 #[derive(Default)]
 struct Progress {
-    closed_pieces: u64,
+    closed_parts: u64,
     rows_before: i64,
     finished: bool,
 }
@@ -34,33 +31,22 @@ struct Progress {
 impl Renumber {
     pub(crate) const NAME: &str = "ListDiffRenumberExec";
 
-    pub(crate) fn try_new(call: Invocation, probed: &Schema, columns: Vec<usize>) -> Result<Self> {
+    /// Its columns are those that `probed` carries, and then `idx`.
+    pub(crate) fn try_new(invocation: &Invocation, probed: &Schema) -> Result<Self> {
+        let idx_type = match invocation.options.choice("idx_type")? {
+            Some(IdxType::Int32) => DataType::Int32,
+            _ => DataType::Int64,
+        };
         let mut fields = probed.fields()[leading_fields().len()..].to_vec();
-        if let Some(idx) = columns.iter().position(|column| *column == 1) {
-            let narrow = call.option("idx_type")? == Some(IdxType::Int32);
-            fields.insert(
-                idx,
-                Arc::new(Field::new(
-                    "idx",
-                    if narrow {
-                        DataType::Int32
-                    } else {
-                        DataType::Int64
-                    },
-                    false,
-                )),
-            );
-        }
-        let schema = Arc::new(Schema::new(fields));
+        fields.push(Arc::new(Field::new("idx", idx_type, false)));
         Ok(Self {
-            call,
-            columns,
-            schema,
+            function: invocation.name(),
+            schema: Arc::new(Schema::new(fields)),
         })
     }
 
     fn renumber(&self, batch: &RecordBatch, progress: &mut Progress) -> Result<RecordBatch> {
-        let [piece, pieces] =
+        let [part, parts] =
             [0, 2].map(|column| batch.column(column).as_primitive::<UInt64Type>().values());
         let mut idx = Vec::with_capacity(batch.num_rows());
         for (row, position) in batch
@@ -70,51 +56,45 @@ impl Renumber {
             .iter()
             .enumerate()
         {
-            if piece[row] != progress.closed_pieces {
+            if part[row] != progress.closed_parts {
                 return progress.lost();
             }
-            if pieces[row] == 0 {
+            if parts[row] == 0 {
                 idx.push(progress.rows_before + position);
             } else {
                 progress.rows_before += position;
-                progress.closed_pieces += 1;
-                progress.finished = progress.closed_pieces == pieces[row];
+                progress.closed_parts += 1;
+                progress.finished = progress.closed_parts == parts[row];
             }
         }
         let is_data =
-            BooleanArray::from_unary(batch.column(2).as_primitive::<UInt64Type>(), |pieces| {
-                pieces == 0
+            BooleanArray::from_unary(batch.column(2).as_primitive::<UInt64Type>(), |parts| {
+                parts == 0
             });
         let mut columns =
             filter_record_batch(batch, &is_data)?.columns()[leading_fields().len()..].to_vec();
-        let options = RecordBatchOptions::new().with_row_count(Some(idx.len()));
-        if let Some((at, field)) = self.schema.column_with_name("idx") {
-            let exact = CastOptions {
-                safe: false,
-                ..CastOptions::default()
-            };
-            let idx = cast_with_options(&Int64Array::from(idx), field.data_type(), &exact)
-                .map_err(|_| {
-                    exec_datafusion_err!(
-                        "list_diff: a position does not fit `idx_type` 'int32'; use 'int64'"
-                    )
-                })?;
-            columns.insert(at, idx);
-        }
-        Ok(RecordBatch::try_new_with_options(
-            Arc::clone(&self.schema),
-            columns,
-            &options,
-        )?)
+        let exact = CastOptions {
+            safe: false,
+            ..CastOptions::default()
+        };
+        let idx = cast_with_options(
+            &Int64Array::from(idx),
+            self.schema.field(columns.len()).data_type(),
+            &exact,
+        );
+        columns.push(idx.map_err(|_| {
+            exec_datafusion_err!(
+                "{}: a position does not fit `idx_type` 'int32'; use 'int64'",
+                self.function
+            )
+        })?);
+        Ok(RecordBatch::try_new(Arc::clone(&self.schema), columns)?)
     }
 }
 
 impl Progress {
     fn lost<T>(&self) -> Result<T> {
-        exec_err!(
-            "list_diff: piece {} of `x` did not arrive whole",
-            self.closed_pieces
-        )
+        exec_err!("part {} of `x` did not arrive whole", self.closed_parts)
     }
 }
 
@@ -123,20 +103,16 @@ impl Operator for Renumber {
         Self::NAME
     }
 
-    fn invocation(&self) -> &Invocation {
-        &self.call
-    }
-
     fn schema(&self) -> SchemaRef {
         Arc::clone(&self.schema)
     }
 
-    fn columns(&self) -> &[usize] {
-        &self.columns
+    fn ordering(&self) -> &'static [&'static str] {
+        &["idx"]
     }
 
     fn input_ordering(&self) -> Option<LexOrdering> {
-        Some(piece_order())
+        Some(part_order())
     }
 
     fn streams(&self) -> bool {
@@ -146,8 +122,8 @@ impl Operator for Renumber {
     fn run(
         self: Arc<Self>,
         mut inputs: Vec<SendableRecordBatchStream>,
-        _: Option<usize>,
-        _: Work,
+        demand: Demand,
+        _: KernelContext,
     ) -> BoxStream<'static, Result<RecordBatch>> {
         let state = (self, inputs.remove(0), Progress::default());
         let batches =
@@ -161,6 +137,8 @@ impl Operator for Renumber {
                     None => progress.lost(),
                 }
             });
-        batches.boxed()
+        batches
+            .map(move |batch| Ok(batch?.project(&demand.columns)?))
+            .boxed()
     }
 }
