@@ -1,33 +1,16 @@
-"""Ordered list difference, byte-wise strings, packed string tensors and graph traversal on Arrow data.
+"""List difference, byte-wise strings, packed string tensors and graph functions on Arrow data.
 
-A column or a table is anything with the Arrow PyCapsule interface, and a plain Python value is a
-constant. Results are PyArrow objects, which have that interface too. Positions are 0-based. A wrong
-type raises `TypeError`; a wrong option or bad data raises `ValueError`.
+Call a function directly, or use `sql`. A column or a table is anything with the Arrow PyCapsule
+interface, and a plain Python value is a constant. Results are PyArrow objects, and a scalar function
+given a Polars expression returns one. Positions are 0-based. A wrong type raises `TypeError`; a wrong
+option or bad data raises `ValueError`.
 """
 
-from ._diff import list_diff, list_diff_idx, list_gather
-from ._graph import graph_cycles, graph_dfs, graph_toposort
+from ._datafusion import register_all
+from ._diff import list_diff, list_diff_idx, list_gather, list_keep, list_keep_idx, list_lookup
+from ._graph import graph_closure, graph_components, graph_cycles, graph_dfs, graph_quantities, graph_reduction, graph_schedule, graph_shortest_paths, graph_toposort
 from ._packed import packed_count, packed_get, packed_get_bytes, str_pack, str_unpack, str_unpack_bytes
-from ._sql import register_all
+from ._session import Session, sql
 from ._strings import str_ends_with, str_join, str_prefix, str_starts_with, str_suffix
 
-__all__ = [
-    "graph_cycles",
-    "graph_dfs",
-    "graph_toposort",
-    "list_diff",
-    "list_diff_idx",
-    "list_gather",
-    "packed_count",
-    "packed_get",
-    "packed_get_bytes",
-    "register_all",
-    "str_ends_with",
-    "str_join",
-    "str_pack",
-    "str_prefix",
-    "str_starts_with",
-    "str_suffix",
-    "str_unpack",
-    "str_unpack_bytes",
-]
+__all__ = ['Session', 'graph_closure', 'graph_components', 'graph_cycles', 'graph_dfs', 'graph_quantities', 'graph_reduction', 'graph_schedule', 'graph_shortest_paths', 'graph_toposort', 'list_diff', 'list_diff_idx', 'list_gather', 'list_keep', 'list_keep_idx', 'list_lookup', 'packed_count', 'packed_get', 'packed_get_bytes', 'register_all', 'sql', 'str_ends_with', 'str_join', 'str_pack', 'str_prefix', 'str_starts_with', 'str_suffix', 'str_unpack', 'str_unpack_bytes']

@@ -1,16 +1,25 @@
 //! The native half of `datafusion_ragged`. The Python half puts every argument into one form first.
-#![forbid(unsafe_code)]
 
 mod error;
+mod import;
+mod overlay;
+mod runtime;
 mod scalar;
-mod table;
+mod session;
+mod source;
+
+/// The system's allocator returns each large block to the kernel, and then pays to fault it in again.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::scalar::{call_scalar, scalar_capsules};
+    use crate::scalar::{ScalarCall, scalar_capsules};
     #[pymodule_export]
-    use crate::table::{graph_cycles, graph_dfs, graph_toposort, table_diff};
+    use crate::session::{Batches, Engine};
+    #[pymodule_export]
+    use crate::source::Source;
 
     /// The DataFusion whose foreign function interface the capsules use.
     #[pymodule_export]

@@ -1,92 +1,131 @@
 //! The scalar functions, through the same adapters that SQL uses.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use datafusion::arrow::array::{ArrayRef, RecordBatch};
-use datafusion::arrow::datatypes::{Field, FieldRef, Schema};
-use datafusion::common::{Result, ScalarValue, plan_datafusion_err};
+use datafusion::arrow::datatypes::{Field, SchemaRef};
+use datafusion::common::runtime::SpawnedTask;
+use datafusion::common::{DataFusionError, Result, ScalarValue};
 use datafusion::physical_expr::expressions::{Column, Literal};
 use datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
 use datafusion_ffi::udf::FFI_ScalarUDF;
-use datafusion_ragged::{Axis, IdxType, JoinStyle, scalar_functions};
+use datafusion_ragged::internal::{SCALAR_FUNCTIONS, ScalarFunction};
+use datafusion_ragged::scalar_functions;
+use futures::{StreamExt, TryStreamExt, stream};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use pyo3_arrow::{PyArray, PyChunkedArray, PyTable};
+use pyo3_arrow::{PyChunkedArray, PySchema};
 
 use crate::error::{bad_option, from_datafusion};
+use crate::import;
+use crate::runtime::run;
 
-/// Calls a function on each batch. An argument is its constant, or else the column named by its position.
-#[pyfunction]
-#[pyo3(signature = (name, constants, columns, *, idx_type = None, style = None, axis = None))]
-pub(crate) fn call_scalar(
-    py: Python,
-    name: &str,
-    constants: Vec<Option<PyArray>>,
-    columns: PyTable,
-    idx_type: Option<&str>,
-    style: Option<&str>,
-    axis: Option<i64>,
-) -> PyResult<PyChunkedArray> {
-    idx_type
-        .map(str::parse::<IdxType>)
-        .transpose()
-        .map_err(bad_option)?;
-    style
-        .map(str::parse::<JoinStyle>)
-        .transpose()
-        .map_err(bad_option)?;
-    axis.map(Axis::try_from).transpose().map_err(bad_option)?;
-    let options = [
-        idx_type.map(ScalarValue::from),
-        style.map(ScalarValue::from),
-        axis.map(ScalarValue::from),
-    ];
-    let (batches, schema) = columns.into_inner();
-    let (chunks, field) = py
-        .detach(|| {
-            evaluate(
-                &call(name, &constants, options.into_iter().flatten(), &schema)?,
-                &schema,
-                &batches,
-            )
+/// Batches that one task evaluates. One alone is too quick to be worth waking a thread for.
+const GROUP: usize = 4;
+
+/// A function with its constants, for any number of columns. A constant list is hashed once for all.
+#[pyclass(frozen)]
+pub(crate) struct ScalarCall {
+    function: &'static ScalarFunction,
+    /// `None` stands for the next column.
+    arguments: Vec<Option<ScalarValue>>,
+    /// The expression for the last columns that came, which keeps what was hashed.
+    planned: Mutex<Option<(SchemaRef, Arc<ScalarFunctionExpr>)>>,
+}
+
+#[pymethods]
+impl ScalarCall {
+    #[new]
+    fn new(name: &str, arguments: Vec<Option<Bound<PyAny>>>) -> PyResult<Self> {
+        let function = SCALAR_FUNCTIONS
+            .iter()
+            .find(|function| function.help.name == name);
+        let function = function
+            .ok_or_else(|| PyValueError::new_err(format!("there is no function {name}")))?;
+        let arguments = arguments
+            .iter()
+            .map(|constant| constant.as_ref().map(import::scalar).transpose());
+        let arguments = arguments.collect::<PyResult<Vec<_>>>()?;
+        let options = arguments.iter().skip(function.data()).cloned();
+        function
+            .options(options)
+            .map_err(|error| bad_option(name, &error))?;
+        Ok(Self {
+            function,
+            arguments,
+            planned: Mutex::default(),
         })
-        .map_err(from_datafusion)?;
-    PyChunkedArray::try_new(chunks, field)
-}
-
-fn call(
-    name: &str,
-    constants: &[Option<PyArray>],
-    options: impl Iterator<Item = ScalarValue>,
-    schema: &Schema,
-) -> Result<ScalarFunctionExpr> {
-    let mut arguments: Vec<Arc<dyn PhysicalExpr>> = Vec::new();
-    for (position, constant) in constants.iter().enumerate() {
-        arguments.push(match constant {
-            Some(array) => Arc::new(Literal::new(ScalarValue::try_from_array(array.array(), 0)?)),
-            None => Arc::new(Column::new_with_schema(&position.to_string(), schema)?),
-        });
     }
-    arguments.extend(options.map(|option| Arc::new(Literal::new(option)) as _));
-    let function = scalar_functions()
-        .into_iter()
-        .find(|function| function.name() == name);
-    let function = function.ok_or_else(|| plan_datafusion_err!("there is no function {name}"))?;
-    ScalarFunctionExpr::try_new(function, arguments, schema, Arc::default())
+
+    fn evaluate(
+        &self,
+        py: Python,
+        schema: PySchema,
+        batches: Vec<Bound<PyAny>>,
+    ) -> PyResult<PyChunkedArray> {
+        let (call, batches) = (
+            self.plan(schema.into_inner()).map_err(from_datafusion)?,
+            import::slices(&batches)?,
+        );
+        let field = Arc::new(Field::new("", call.return_type().clone(), true));
+        if batches.len() <= 1 {
+            let chunks = py
+                .detach(|| evaluate(&call, &batches))
+                .map_err(from_datafusion)?;
+            return PyChunkedArray::try_new(chunks, field);
+        }
+        let groups = Vec::from_iter(batches.chunks(GROUP).map(<[_]>::to_vec));
+        let started = stream::iter(groups).map(move |group| {
+            let call = Arc::clone(&call);
+            let task = SpawnedTask::spawn(async move { evaluate(&call, &group) });
+            async {
+                task.join()
+                    .await
+                    .map_err(|panic| DataFusionError::ExecutionJoin(Box::new(panic)))?
+            }
+        });
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        PyChunkedArray::try_new(run(py, started.buffered(4 * threads).try_concat())?, field)
+    }
 }
 
-fn evaluate(
-    call: &ScalarFunctionExpr,
-    schema: &Schema,
-    batches: &[RecordBatch],
-) -> Result<(Vec<ArrayRef>, FieldRef)> {
-    let chunks = batches
+impl ScalarCall {
+    fn plan(&self, schema: SchemaRef) -> Result<Arc<ScalarFunctionExpr>> {
+        let mut planned = self.planned.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, call)) = planned.as_ref().filter(|(known, _)| *known == schema) {
+            return Ok(Arc::clone(call));
+        }
+        let arguments = self
+            .arguments
+            .iter()
+            .enumerate()
+            .map(|(position, constant)| {
+                Ok(match constant {
+                    Some(value) => Arc::new(Literal::new(value.clone())) as Arc<dyn PhysicalExpr>,
+                    None => Arc::new(Column::new_with_schema(&position.to_string(), &schema)?),
+                })
+            });
+        let (udf, arguments) = (
+            Arc::new(self.function.udf()),
+            arguments.collect::<Result<_>>()?,
+        );
+        let call = Arc::new(ScalarFunctionExpr::try_new(
+            udf,
+            arguments,
+            &schema,
+            Arc::default(),
+        )?);
+        *planned = Some((schema, Arc::clone(&call)));
+        Ok(call)
+    }
+}
+
+fn evaluate(call: &ScalarFunctionExpr, batches: &[RecordBatch]) -> Result<Vec<ArrayRef>> {
+    batches
         .iter()
-        .map(|batch| call.evaluate(batch)?.into_array(batch.num_rows()));
-    Ok((
-        chunks.collect::<Result<_>>()?,
-        Arc::new(Field::new("", call.data_type(schema)?, true)),
-    ))
+        .map(|batch| call.evaluate(batch)?.into_array(batch.num_rows()))
+        .collect()
 }
 
 /// Each scalar function, as DataFusion's Python package imports one.

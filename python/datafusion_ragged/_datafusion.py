@@ -20,8 +20,8 @@ class _Exported:
 def register_all(ctx: "SessionContext") -> None:
     """Add the scalar functions to a `datafusion.SessionContext`.
 
-    Table functions and named arguments cannot cross into that package's SQL: call this module's
-    functions on its DataFrames instead.
+    Table functions and named arguments cannot cross into that package's SQL: use this module's
+    `sql`, which takes its DataFrames as tables.
     """
     import datafusion
 

@@ -1,0 +1,82 @@
+"""Telling any library's tables, columns and plain values apart, and putting the first two into PyArrow."""
+
+import sys
+from collections.abc import Sequence
+from collections.abc import Set as AbstractSet
+from datetime import date, time, timedelta
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+import pyarrow as pa
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class ArrowArray(Protocol):
+    def __arrow_c_array__(self, requested_schema: Any = None) -> tuple[object, object]: ...
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+Data: TypeAlias = "ArrowArray | ArrowStream | pl.LazyFrame"
+Rows: TypeAlias = "Data | Sequence[Sequence[Any]]"
+Constant: TypeAlias = (
+    "float | str | bytes | Decimal | date | time | timedelta | Sequence[Any] | AbstractSet[Any] | pa.Scalar | None"
+)
+Argument: TypeAlias = "Data | Constant"
+Operand: TypeAlias = "Argument | pl.Expr"
+
+
+def is_a(value: object, library: str, name: str) -> bool:
+    """Whether `value` is of a library's class. A library that nobody has imported made no value."""
+    return isinstance(value, getattr(sys.modules.get(library), name, ()))
+
+
+def is_data(value: object) -> bool:
+    return (
+        hasattr(value, "__arrow_c_stream__")
+        or hasattr(value, "__arrow_c_array__")
+        or is_a(value, "polars", "LazyFrame")
+    )
+
+
+def is_column(value: object) -> bool:
+    """The interface shows a column of structs just as it shows a table, so only the class can tell."""
+    return (
+        isinstance(value, pa.Array | pa.ChunkedArray)
+        or is_a(value, "polars", "Series")
+        or is_a(value, "pandas", "Series")
+    )
+
+
+def as_table(value: Any, *, spread_structs: bool = False) -> pa.Table:
+    """Return all of a table, or a column as a table of one, without copying what is in Arrow already."""
+    if is_a(value, "pandas", "DataFrame"):
+        # An index with a name holds data. PyArrow would put it last, and so reverse edges.
+        named = [name for name in value.index.names if name is not None and name not in value.columns]
+        return pa.Table.from_pandas(value.reset_index(named) if named else value, preserve_index=False)
+    if is_a(value, "polars", "LazyFrame"):
+        value = value.collect()
+    if isinstance(value, pa.Table):
+        return _without_pandas_index(value)
+    has_stream = hasattr(value, "__arrow_c_stream__")
+    data = pa.chunked_array(value if has_stream else [pa.array(value)])
+    if not pa.types.is_struct(data.type) or (is_column(value) and not spread_structs):
+        return pa.table({"value": data})
+    return _without_pandas_index(pa.Table.from_arrays(data.flatten(), [field.name for field in data.type]))
+
+
+def _without_pandas_index(table: pa.Table) -> pa.Table:
+    """pandas exports an index that has no name, and is not a plain range, as a column."""
+    return table.select([i for i, name in enumerate(table.column_names) if not name.startswith("__index_level_")])
+
+
+def list_depth(data_type: pa.DataType) -> int:
+    """How many levels of lists a type has."""
+    inner = getattr(data_type, "value_type", None)
+    if inner is None:
+        return 0
+    return list_depth(inner) + (0 if pa.types.is_dictionary(data_type) else 1)

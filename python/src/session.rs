@@ -1,0 +1,220 @@
+//! The engine: SQL, and direct calls of table functions.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::common::{Result, TableReference, plan_datafusion_err};
+use datafusion::datasource::provider_as_source;
+use datafusion::execution::SendableRecordBatchStream;
+use datafusion::logical_expr::LogicalPlanBuilder;
+use datafusion::physical_plan::collect_partitioned;
+use datafusion::prelude::{DataFrame, SessionContext};
+use datafusion_ragged::internal::Call;
+use futures::TryStreamExt;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3_arrow::{PyRecordBatch, PySchema, PyTable};
+use ragged_engine::{MemoryLimit, Parameters, local_context, session_config, table_functions};
+
+use crate::error::{bad_option, from_datafusion};
+use crate::import;
+use crate::overlay::{Tables, with_tables};
+use crate::runtime::run;
+use crate::source::Source;
+
+type Named<'py, T> = BTreeMap<String, Bound<'py, T>>;
+
+#[pyclass(frozen)]
+pub(crate) struct Engine(SessionContext);
+
+#[pymethods]
+impl Engine {
+    #[new]
+    fn new(memory_limit: Option<&str>, threads: Option<NonZeroUsize>) -> PyResult<Self> {
+        let limit = memory_limit.map(str::parse::<MemoryLimit>).transpose();
+        let limit =
+            limit.map_err(|fault| PyValueError::new_err(format!("`memory_limit`: {fault}")))?;
+        let mut config = session_config().map_err(from_datafusion)?;
+        if let Some(threads) = threads {
+            config = config.with_target_partitions(threads.get());
+        }
+        local_context(config, limit)
+            .map(Self)
+            .map_err(from_datafusion)
+    }
+
+    fn register(&self, name: &str, source: &Source) -> PyResult<()> {
+        let table = source.table(self.partitions()).map_err(from_datafusion)?;
+        let name = TableReference::bare(name);
+        let replaced = self
+            .0
+            .deregister_table(name.clone())
+            .and_then(|_| self.0.register_table(name, table));
+        replaced.map(drop).map_err(from_datafusion)
+    }
+
+    fn sql(
+        &self,
+        py: Python,
+        query: &str,
+        tables: Named<Source>,
+        values: Named<PyAny>,
+    ) -> PyResult<PyTable> {
+        let frame = self.last_statement(query, tables, values)?;
+        into_table(run(py, async { collect(frame.await?).await })?)
+    }
+
+    fn stream(
+        &self,
+        py: Python,
+        query: &str,
+        tables: Named<Source>,
+        values: Named<PyAny>,
+    ) -> PyResult<Batches> {
+        let frame = self.last_statement(query, tables, values)?;
+        let batches = run(py, async { frame.await?.execute_stream().await })?;
+        Ok(Batches {
+            schema: batches.schema(),
+            rest: Mutex::new(Some(batches)),
+        })
+    }
+
+    /// Calls a table function on `relations`, with no SQL in between.
+    fn call(
+        &self,
+        py: Python,
+        name: &str,
+        relations: Vec<Bound<Source>>,
+        options: Named<PyAny>,
+    ) -> PyResult<PyTable> {
+        let function = table_functions().find(|function| function.help.name == name);
+        let function = function
+            .ok_or_else(|| PyValueError::new_err(format!("there is no function {name}")))?;
+        let options = options
+            .iter()
+            .map(|(name, value)| Ok((name.as_str(), Some(import::scalar(value)?))));
+        let invocation = function
+            .invoke(options.collect::<PyResult<Vec<_>>>()?)
+            .map_err(|error| bad_option(name, &error))?;
+        let scans = relations
+            .iter()
+            .zip(function.help.parameters)
+            .map(|(source, parameter)| {
+                let table = provider_as_source(source.get().table(self.partitions())?);
+                LogicalPlanBuilder::scan(parameter.name, table, None)?.build()
+            });
+        let (inputs, state) = (
+            scans.collect::<Result<_>>().map_err(from_datafusion)?,
+            self.0.state(),
+        );
+        into_table(run(py, async move {
+            let plan = Call::try_new(invocation, inputs, state.config_options())?.into_plan()?;
+            collect(DataFrame::new(state, plan)).await
+        })?)
+    }
+}
+
+impl Engine {
+    fn partitions(&self) -> usize {
+        self.0.state_ref().read().config().target_partitions()
+    }
+
+    /// Runs all statements of `query` but the last, and plans that one.
+    fn last_statement(
+        &self,
+        query: &str,
+        sources: Named<Source>,
+        values: Named<PyAny>,
+    ) -> PyResult<impl Future<Output = Result<DataFrame>> + use<>> {
+        let tables = sources
+            .into_iter()
+            .map(|(name, source)| Ok((name, source.get().table(self.partitions())?)));
+        let tables: Tables = tables.collect::<Result<_>>().map_err(from_datafusion)?;
+        let values = values
+            .into_iter()
+            .map(|(name, value)| Ok((name, import::scalar(&value)?)));
+        let (values, ctx, query) = (
+            values.collect::<PyResult<Parameters>>()?,
+            self.0.clone(),
+            query.to_owned(),
+        );
+        Ok(async move {
+            let mut last: Option<DataFrame> = None;
+            for statement in ragged_engine::parse(&query, &values, ctx.copied_config().options())? {
+                if let Some(earlier) = last.take() {
+                    earlier
+                        .execute_stream()
+                        .await?
+                        .try_for_each(async |_| Ok(()))
+                        .await?;
+                }
+                let plan = ragged_engine::plan(with_tables(ctx.state(), tables.clone()), statement)
+                    .await?;
+                last = Some(ctx.execute_logical_plan(plan).await?);
+            }
+            last.ok_or_else(|| plan_datafusion_err!("the query holds no statement"))
+        })
+    }
+}
+
+/// Partition after partition, so that a plain projection of a table keeps that table's order.
+async fn collect(frame: DataFrame) -> Result<(Vec<RecordBatch>, SchemaRef)> {
+    let (task, plan) = (
+        Arc::new(frame.task_ctx()),
+        frame.create_physical_plan().await?,
+    );
+    let schema = plan.schema();
+    let batches = collect_partitioned(plan, task).await?.into_iter().flatten();
+    let batches = batches
+        .map(|batch| in_schema(&batch, &schema))
+        .collect::<Result<_>>()?;
+    Ok((batches, schema))
+}
+
+/// A batch may differ from its plan in which columns it calls nullable.
+fn in_schema(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
+    let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+    Ok(RecordBatch::try_new_with_options(
+        Arc::clone(schema),
+        batch.columns().to_vec(),
+        &options,
+    )?)
+}
+
+fn into_table((batches, schema): (Vec<RecordBatch>, SchemaRef)) -> PyResult<PyTable> {
+    PyTable::try_new(batches, schema)
+}
+
+/// A result that is computed as it is read.
+#[pyclass(frozen)]
+pub(crate) struct Batches {
+    schema: SchemaRef,
+    /// `None` once it has ended, failed or been interrupted.
+    rest: Mutex<Option<SendableRecordBatchStream>>,
+}
+
+#[pymethods]
+impl Batches {
+    fn schema(&self) -> PySchema {
+        PySchema::new(Arc::clone(&self.schema))
+    }
+
+    fn next(&self, py: Python) -> PyResult<Option<PyRecordBatch>> {
+        let rest = || self.rest.lock().unwrap_or_else(PoisonError::into_inner);
+        let (Some(mut batches), schema) = (rest().take(), Arc::clone(&self.schema)) else {
+            return Ok(None);
+        };
+        let (batch, batches) = run(py, async move {
+            let batch = batches
+                .try_next()
+                .await?
+                .map(|batch| in_schema(&batch, &schema));
+            Ok((batch.transpose()?, batches))
+        })?;
+        *rest() = batch.is_some().then_some(batches);
+        Ok(batch.map(PyRecordBatch::new))
+    }
+}
