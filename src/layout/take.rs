@@ -92,6 +92,13 @@ fn copy_sizes(array: &dyn Array, count: usize) -> Result<Vec<usize>> {
         }
         List(_) | LargeList(_) | FixedSizeList(..) => {
             let lists = Lists::new(array, rows)?;
+            if let Some(size) = fixed_size(lists.elements.data_type()) {
+                return Ok(lists
+                    .spans
+                    .iter()
+                    .map(|span| 4 + size * span.len())
+                    .collect());
+            }
             let mut before = vec![0_usize];
             for size in copy_sizes(&lists.elements, 0)? {
                 before.push(before[before.len() - 1].saturating_add(size));
@@ -127,7 +134,13 @@ fn copy_sizes(array: &dyn Array, count: usize) -> Result<Vec<usize>> {
             }
             vec![largest; rows]
         }
-        Boolean => vec![1; rows],
-        other => vec![other.primitive_width().unwrap_or(16); rows],
+        other => vec![fixed_size(other).unwrap_or(16); rows],
     })
+}
+
+fn fixed_size(data_type: &DataType) -> Option<usize> {
+    match data_type {
+        DataType::Boolean | DataType::Null => Some(1),
+        other => other.primitive_width(),
+    }
 }
