@@ -17,3 +17,5 @@ mod parallel;
 mod simd;
 
 pub use monitor::Monitor;
+#[doc(hidden)]
+pub use simd::instruction_set;

@@ -74,6 +74,17 @@ impl Cpu {
     }
 }
 
+/// The instruction set in use, as `RAGGED_SIMD` spells it. For tests; it is no part of the API.
+pub fn instruction_set() -> &'static str {
+    match Cpu::current() {
+        Cpu::Portable(_) => "portable",
+        #[cfg(target_arch = "x86_64")]
+        Cpu::Avx2(_) => "avx2",
+        #[cfg(target_arch = "x86_64")]
+        Cpu::Avx512(_) => "avx512",
+    }
+}
+
 /// Evaluates `$work` with `$isa` bound to the current instruction set.
 macro_rules! with_isa {
     ($isa:pat => $work:expr) => {

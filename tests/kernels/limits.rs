@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow_array::*;
 use arrow_buffer::{Buffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType, Field};
-use ragged_kernels::diff::{list_diff, list_diff_type};
+use ragged_kernels::diff::{list_diff, list_diff_type, list_gather};
 use ragged_kernels::graph::Graph;
 use ragged_kernels::packed::{PackedBuilder, str_pack, str_unpack_bytes};
 use ragged_kernels::strings::{JoinOptions, str_join, str_prefix, str_suffix};
@@ -26,7 +26,7 @@ fn repeated(value: ArrayRef, rows: usize) -> ArrayRef {
     Arc::new(Int8DictionaryArray::new(vec![0; rows].into(), value))
 }
 
-fn one_list(elements: ArrayRef) -> ArrayRef {
+pub fn one_list(elements: ArrayRef) -> ArrayRef {
     let field = Arc::new(Field::new_list_field(elements.data_type().clone(), true));
     Arc::new(ListArray::new(
         field,
@@ -53,9 +53,9 @@ fn output_past_int32() {
 }
 
 #[test]
-fn elements_past_int32() {
+fn too_many_elements() {
     let lists = repeated(one_list(Arc::new(Int8Array::from(vec![1; 1 << 20]))), 2048);
-    refused("past the limit of 2^31 - 1", || list_diff(&lists, &lists));
+    refused("past the limit of 2^27", || list_diff(&lists, &lists));
 
     let mut builder = PackedBuilder::new();
     (0..1 << 20).for_each(|_| builder.add("").unwrap());
@@ -63,7 +63,23 @@ fn elements_past_int32() {
         Arc::new(BinaryArray::from_iter_values([builder.finish()])),
         2048,
     );
-    refused("past the limit of 2^31 - 1", || str_unpack_bytes(&buffers));
+    refused("past the limit of 2^27", || str_unpack_bytes(&buffers));
+}
+
+#[test]
+fn a_gather_that_repeats_a_large_element() {
+    let inner = one_list(Arc::new(BooleanArray::from(vec![true; 1 << 20])));
+    let zeros = one_list(Arc::new(Int8Array::from(vec![0; 2049])));
+    refused("past the limit", || list_gather(&one_list(inner), &zeros));
+}
+
+#[test]
+fn elements_that_all_share_one_list() {
+    let x = one_list(repeated(
+        one_list(Arc::new(Int64Array::from_iter_values(0..40_000))),
+        40_000,
+    ));
+    refused("past the limit", || list_diff(&x, &x));
 }
 
 #[test]

@@ -27,6 +27,26 @@ pub fn run(call: &Call) -> Result<(DataType, ArrayRef), ArrowError> {
                 list_diff_idx(a, b, idx_type)?,
             )
         }
+        "list_keep" if b.constant && !a.constant && call.rows % 2 == 1 => (
+            list_keep_type(s, t)?,
+            ConstantDiff::try_new(s, &b.array)?.list_keep(&a.array)?,
+        ),
+        "list_keep" => (list_keep_type(s, t)?, list_keep(a, b)?),
+        "list_keep_idx" => {
+            let idx_type = call.options[0].parse()?;
+            (
+                list_keep_idx_type(s, t, idx_type)?,
+                list_keep_idx(a, b, idx_type)?,
+            )
+        }
+        "list_lookup" => {
+            let vocabulary = &call.arguments[1];
+            let ids = match vocabulary.constant && !a.constant && call.rows % 2 == 1 {
+                true => Vocabulary::try_new(s, &vocabulary.array)?.list_lookup(&a.array, b)?,
+                false => list_lookup(a, vocabulary, b)?,
+            };
+            (list_lookup_type(s, vocabulary.array.data_type(), t)?, ids)
+        }
         "list_gather" => (list_gather_type(s, t)?, list_gather(a, b)?),
         "str_prefix" => (str_prefix_type(s, t)?, str_prefix(a, b)?),
         "str_suffix" => (str_suffix_type(s, t)?, str_suffix(a, b)?),
@@ -54,7 +74,7 @@ pub fn run(call: &Call) -> Result<(DataType, ArrayRef), ArrowError> {
 
 #[test]
 fn every_layout_gives_the_oracles_answer() {
-    let covered = check_scalar_functions(seeds(4000), |call| run(call).map_err(|e| e.to_string()));
+    let covered = check_scalar_functions(seeds(5000), |call| run(call).map_err(|e| e.to_string()));
     let lists = [
         "List",
         "LargeList",
@@ -76,6 +96,9 @@ fn every_layout_gives_the_oracles_answer() {
             &[
                 "list_diff",
                 "list_diff_idx",
+                "list_keep",
+                "list_keep_idx",
+                "list_lookup",
                 "list_gather",
                 "str_join",
                 "str_pack",

@@ -1,193 +1,16 @@
-//! The traversals against their definitions, on small random graphs of every node type.
+//! The walk, the sort and the cycles against their definitions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arrow_array::{Int64Array, RecordBatch};
-use arrow_schema::{ArrowError, DataType};
 use fastrand::Rng;
 use ragged_kernels::graph::{Graph, GraphQuery, OnCycle, SortStyle, Traversal};
-use ragged_layouts::{Kind, Value, decode, encode, seeds};
+use ragged_layouts::{Value, seeds};
 
-type Nodes = BTreeSet<usize>;
-
-/// Nodes are small numbers here, and [`Case::value`] gives them values in the same order.
-struct Case {
-    /// From, to and weight.
-    rows: Vec<[Option<usize>; 3]>,
-    sources: Vec<usize>,
-    naming: u64,
-}
+use super::case::{Case, Nodes};
 
 impl Case {
-    fn any(seed: u64) -> Self {
-        let rng = &mut Rng::with_seed(seed);
-        let (nodes, acyclic) = (rng.usize(1..40), rng.bool());
-        let mut names: Vec<usize> = (0..nodes).collect();
-        rng.shuffle(&mut names);
-        let rows = (0..rng.usize(..nodes * [1, 2, 12][seed as usize % 3])).map(|_| {
-            let (a, b) = (rng.usize(..nodes), rng.usize(..nodes));
-            let (from, to) = if acyclic {
-                (a.min(b), (a != b).then_some(a.max(b)))
-            } else {
-                (a, Some(b))
-            };
-            [
-                Some(names[from]),
-                to.map(|to| names[to]),
-                Some(rng.usize(..3)),
-            ]
-            .map(|end| end.filter(|_| rng.usize(..25) > 0))
-        });
-        let rows = rows.collect();
-        let sources = (0..rng.usize(..4))
-            .map(|_| rng.usize(..nodes + 1))
-            .collect();
-        Self {
-            rows,
-            sources,
-            naming: rng.u64(..8),
-        }
-    }
-
-    fn kinds(&self) -> [Kind; 2] {
-        use DataType::*;
-        match self.naming {
-            0 => [Int8, Int32].map(Kind::Plain),
-            1..4 => [Int64, Int64].map(Kind::Plain),
-            4 => [UInt64, UInt64].map(Kind::Plain),
-            5 => [Int64, UInt64].map(Kind::Plain),
-            6 => [Kind::Text, Kind::Text],
-            _ => [Kind::Bytes, Kind::Text],
-        }
-    }
-
-    fn value(&self, node: usize) -> Value {
-        let n = node as i128;
-        Value::Integer(match self.naming {
-            0 => 3 * n - 60,
-            1 => i128::from(i64::MIN) + n,
-            2 => (n - 20) << 57,
-            3 => n * n * 100_000,
-            4 => i128::from(u64::MAX) - 40 + n,
-            5 => n << 32,
-            _ if node == 0 => return Value::String(Vec::new()),
-            _ => {
-                return Value::String(
-                    format!("{}{node:02}", "a long prefix/".repeat(node / 14)).into_bytes(),
-                );
-            }
-        })
-    }
-
-    fn edges(&self) -> impl Iterator<Item = (usize, usize, Option<usize>)> {
-        self.rows
-            .iter()
-            .filter_map(|[from, to, weight]| Some(((*from)?, (*to)?, *weight)))
-    }
-
-    fn nodes(&self) -> Nodes {
-        self.rows
-            .iter()
-            .flat_map(|row| &row[..2])
-            .flatten()
-            .copied()
-            .collect()
-    }
-
-    fn reach(&self, from: &[usize]) -> Nodes {
-        let mut reached: Nodes = from.iter().copied().collect();
-        while let Some((_, to, _)) = self
-            .edges()
-            .find(|(a, b, _)| reached.contains(a) && !reached.contains(b))
-        {
-            reached.insert(to);
-        }
-        reached
-    }
-
-    fn components(&self) -> BTreeMap<usize, usize> {
-        let reach: Vec<Nodes> = (0..41).map(|node| self.reach(&[node])).collect();
-        let smallest = |node: usize| {
-            *reach[node]
-                .iter()
-                .find(|other| reach[**other].contains(&node))
-                .unwrap()
-        };
-        (0..41).map(|node| (node, smallest(node))).collect()
-    }
-
-    fn run(
-        &self,
-        seed: u64,
-        traversal: Traversal,
-        sources: Option<bool>,
-    ) -> Result<Vec<Vec<Value>>, ArrowError> {
-        let (rng, kinds) = (&mut Rng::with_seed(seed), self.kinds());
-        let mut column = |i: usize, kind: &Kind, value: &dyn Fn(usize) -> Value| {
-            encode(
-                rng,
-                kind,
-                &self
-                    .rows
-                    .iter()
-                    .map(|row| row[i].map_or(Value::Null, value))
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let edges = RecordBatch::try_from_iter([
-            ("from", column(0, &kinds[0], &|node| self.value(node))),
-            ("to", column(1, &kinds[1], &|node| self.value(node))),
-            (
-                "weight",
-                column(2, &Kind::Text, &|weight| Value::String(vec![b'a'; weight])),
-            ),
-        ])?;
-        let values = self
-            .sources
-            .iter()
-            .map(|node| self.value(*node))
-            .chain([Value::Null])
-            .collect::<Vec<_>>();
-        let sources = sources.map(|listed| match listed {
-            true => encode(
-                rng,
-                &Kind::List(Box::new(kinds[1].clone())),
-                &[Value::List(values)],
-            ),
-            false => encode(rng, &kinds[1], &values),
-        });
-        let sources =
-            sources.map(|sources| RecordBatch::try_from_iter([("source", sources)]).unwrap());
-
-        let mut query = GraphQuery::try_new(
-            traversal,
-            &edges.schema(),
-            sources.as_ref().map(|s| s.schema_ref().as_ref()),
-        )?;
-        let (schema, split) = (query.schema(), rng.usize(..=edges.num_rows()));
-        query.add_edges(&edges.slice(split, edges.num_rows() - split))?;
-        query.add_edges(&edges.slice(0, split))?;
-        sources
-            .iter()
-            .try_for_each(|sources| query.add_sources(sources))?;
-        let table = query.finish(None)?;
-        let batch = table.batch(0..table.len(), None)?;
-        assert_eq!(batch.schema(), schema);
-        batch
-            .columns()
-            .iter()
-            .try_for_each(|column| column.to_data().validate_full())?;
-        let columns: Vec<_> = batch
-            .columns()
-            .iter()
-            .map(|column| decode(column))
-            .collect();
-        Ok((0..table.len())
-            .map(|row| columns.iter().map(|column| column[row].clone()).collect())
-            .collect())
-    }
-
     /// Rows of node, depth or level, and parent or component, with their `idx`.
     fn numbered(&self, rows: &[(usize, usize, Option<usize>)]) -> Vec<Vec<Value>> {
         let count = |n: usize| Value::Integer(n as i128);
@@ -366,10 +189,9 @@ fn cycles_are_the_nodes_that_reach_themselves() {
 #[test]
 fn the_named_cycle_is_real_whatever_the_order_of_edges() {
     for seed in seeds(100) {
-        let mut edges: Vec<(i64, i64)> = Case::any(seed)
-            .edges()
-            .map(|(a, b, _)| (a as i64, b as i64))
-            .collect();
+        let case = Case::any(seed);
+        let mut edges: Vec<(i64, i64)> =
+            case.edges().map(|(a, b, _)| (a as i64, b as i64)).collect();
         let message = |edges: &[(i64, i64)]| {
             let (from, to): (Vec<_>, Vec<_>) = edges.iter().copied().unzip();
             let edges = RecordBatch::try_from_iter([
@@ -386,20 +208,22 @@ fn the_named_cycle_is_real_whatever_the_order_of_edges() {
             query.add_edges(&edges).unwrap();
             query.finish(Some(0)).err().map(|error| error.to_string())
         };
+        assert_eq!(
+            message(&edges).is_some(),
+            case.has_cycle(&case.nodes()),
+            "seed {seed}"
+        );
         let Some(first) = message(&edges) else {
             continue;
         };
         Rng::with_seed(seed).shuffle(&mut edges);
         assert_eq!(message(&edges).unwrap(), first);
-        let path = first
-            .split("cycle: ")
-            .nth(1)
-            .unwrap()
-            .split(". Use")
-            .next()
-            .unwrap();
+        let path = first.split("cycle: ").nth(1).unwrap();
         let nodes: Vec<Option<i64>> = path.split(" -> ").map(|node| node.parse().ok()).collect();
-        assert_eq!(nodes.first(), nodes.last());
+        assert!(
+            nodes.len() > 1 && nodes[0].is_some() && nodes.first() == nodes.last(),
+            "{first}"
+        );
         assert!(
             nodes
                 .windows(2)

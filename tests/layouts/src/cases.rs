@@ -95,8 +95,8 @@ impl Case {
             options: Vec::new(),
             oracle: Box::new(|_| None),
         };
-        (case.function, case.oracle) = match rng.usize(..12) {
-            0..5 => case.diff(rng),
+        (case.function, case.oracle) = match rng.usize(..15) {
+            0..5 | 12.. => case.diff(rng),
             5 => case.gather(rng),
             6 => case.cut(rng),
             7 => case.matches(rng),
@@ -128,28 +128,37 @@ impl Case {
                 ..Spread::any(rng)
             },
         );
-        if rng.bool() {
-            let values = |row: &[Value]| {
-                oracle::kept(&row[0], &row[1])
-                    .iter()
-                    .map(|i| row[0].list()[*i].clone())
-                    .collect()
-            };
+        if rng.usize(..4) == 0 {
+            let missing = |rng: &mut Rng| Value::Integer(rng.i128(0..100));
+            self.arguments
+                .push((Kind::any_integer(rng), Box::new(missing)));
             return (
-                "list_diff",
-                Box::new(move |row| Some(Value::List(values(row)))),
+                "list_lookup",
+                Box::new(|row| Some(oracle::lookup(&row[0], &row[1], &row[2]))),
             );
         }
-        self.options.push(pick(rng, &["int32", "int64"]));
-        let positions = |row: &[Value]| {
-            oracle::kept(&row[0], &row[1])
-                .iter()
-                .map(|i| Value::Integer(*i as i128))
-                .collect()
+        let (keep, positions) = (rng.usize(..3) == 0, rng.bool());
+        self.options
+            .extend(positions.then(|| pick(rng, &["int32", "int64"])));
+        let part = move |row: &[Value]| {
+            let item = |i: usize| match positions {
+                true => Value::Integer(i as i128),
+                false => row[0].list()[i].clone(),
+            };
+            Some(Value::List(
+                oracle::part(&row[0], &row[1], keep)
+                    .into_iter()
+                    .map(item)
+                    .collect(),
+            ))
         };
+        let names = [
+            ["list_diff", "list_diff_idx"],
+            ["list_keep", "list_keep_idx"],
+        ];
         (
-            "list_diff_idx",
-            Box::new(move |row| Some(Value::List(positions(row)))),
+            names[usize::from(keep)][usize::from(positions)],
+            Box::new(part),
         )
     }
 

@@ -5,11 +5,24 @@ use crate::value::Value;
 /// A row's result, or `None` where the function must fail.
 pub(crate) type Answer = Option<Value>;
 
-pub(crate) fn kept(x: &Value, y: &Value) -> Vec<usize> {
+/// The positions of `x`'s elements that are `present` in `y`, or else of the others.
+pub(crate) fn part(x: &Value, y: &Value, present: bool) -> Vec<usize> {
     let (x, y) = (x.list(), y.list());
     (0..x.len())
-        .filter(|i| !y.iter().any(|y| y.equals(&x[*i])))
+        .filter(|i| y.iter().any(|y| y.equals(&x[*i])) == present)
         .collect()
+}
+
+pub(crate) fn lookup(x: &Value, vocabulary: &Value, missing: &Value) -> Value {
+    let id = |token| match vocabulary
+        .list()
+        .iter()
+        .position(|entry| entry.equals(token))
+    {
+        Some(position) => Value::Integer(position as i128),
+        None => missing.clone(),
+    };
+    Value::List(x.list().iter().map(id).collect())
 }
 
 pub(crate) fn element(list: &[Value], idx: &Value) -> Value {

@@ -1,0 +1,163 @@
+//! Graphs that are large enough to be built and searched in parts.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
+use arrow_schema::ArrowError;
+use fastrand::Rng;
+use ragged_kernels::Monitor;
+use ragged_kernels::graph::*;
+use ragged_layouts::{decode, seeds};
+
+#[derive(Debug)]
+struct Threads(usize);
+
+impl Monitor for Threads {
+    fn try_grow(&self, _: usize) -> Result<(), ArrowError> {
+        Ok(())
+    }
+
+    fn shrink(&self, _: usize) {}
+
+    fn check(&self) -> Result<(), ArrowError> {
+        Ok(())
+    }
+
+    fn threads(&self) -> usize {
+        self.0
+    }
+}
+
+/// Short edges forward, among nodes whose names are dense, sparse or text by the `seed`.
+fn layered(seed: u64, nodes: usize) -> (Vec<(usize, usize)>, RecordBatch) {
+    let mut rng = Rng::with_seed(seed);
+    let mut edges = Vec::from_iter((0..3 * nodes).map(|i| (i / 3, i / 3 + rng.usize(1..12))));
+    rng.shuffle(&mut edges);
+    let column = |end: fn(&(usize, usize)) -> usize| -> ArrayRef {
+        let ids = edges.iter().map(|edge| end(edge) as i64);
+        match seed % 3 {
+            0 => Arc::new(Int64Array::from_iter_values(ids)),
+            1 => Arc::new(Int64Array::from_iter_values(ids.map(|id| id << 33))),
+            _ => Arc::new(StringArray::from_iter_values(
+                ids.map(|id| format!("a node named {id:06}")),
+            )),
+        }
+    };
+    let weights = Int64Array::from_iter_values(edges.iter().map(|_| rng.i64(0..1 << 20)));
+    let columns = [
+        ("a", column(|e| e.0)),
+        ("b", column(|e| e.1)),
+        ("w", Arc::new(weights) as _),
+    ];
+    let batch = RecordBatch::try_from_iter(columns).unwrap();
+    (edges, batch)
+}
+
+fn run(
+    traversal: &Traversal,
+    edges: &RecordBatch,
+    threads: usize,
+) -> Result<Vec<String>, ArrowError> {
+    let monitor = Arc::new(Threads(threads));
+    let query = GraphQuery::try_new_monitored(traversal.clone(), &edges.schema(), None, monitor)?;
+    std::thread::scope(|scope| {
+        for thread in 0..threads {
+            let [start, end] = [thread, thread + 1].map(|at| at * edges.num_rows() / threads);
+            let (query, part) = (&query, edges.slice(start, end - start));
+            scope.spawn(move || query.add_edges_concurrently(&part).unwrap());
+        }
+    });
+    let (mut rows, columns) = (
+        Vec::new(),
+        (0..query.schema().fields().len().min(5)).collect(),
+    );
+    for batch in query
+        .execute(OutputOptions::default().with_columns(columns))?
+        .into_iter()
+        .flatten()
+    {
+        let columns = Vec::from_iter(batch?.columns().iter().map(|column| decode(column)));
+        let row = |row| {
+            format!(
+                "{:?}",
+                Vec::from_iter(columns.iter().map(|column| &column[row]))
+            )
+        };
+        rows.extend((0..columns[0].len()).map(row));
+    }
+    if traversal.ordering().is_empty() {
+        rows.sort();
+    }
+    Ok(rows)
+}
+
+#[test]
+fn threads_change_no_answer() {
+    for seed in seeds(3) {
+        let (_, edges) = layered(seed, 20_000);
+        for traversal in [
+            Traversal::toposort(None, SortStyle::Plain).unwrap(),
+            Traversal::components(ComponentKind::Weak),
+            Traversal::shortest_paths(ShortestPathsOptions::default().with_weight("w")),
+            Traversal::closure(ClosureOptions::default().with_max_depth(1)),
+            Traversal::reduction(OnCycle::Error).unwrap(),
+        ] {
+            let alone = run(&traversal, &edges, 1).unwrap();
+            assert!(
+                alone.len() >= 20_000 && alone == run(&traversal, &edges, 5).unwrap(),
+                "{traversal:?}"
+            );
+        }
+    }
+}
+
+/// More start nodes than one sweep holds.
+#[test]
+fn a_reduction_of_many_sweeps() {
+    for seed in seeds(3) {
+        let (edges, batch) = layered(seed, 700);
+        let edges = BTreeSet::from_iter(edges);
+        let (mut beyond, mut expected) = (vec![HashSet::new(); 712], Vec::new());
+        let mut reach = beyond.clone();
+        for &(from, to) in edges.iter().rev() {
+            let further: HashSet<usize> = reach[to].clone();
+            reach[from].extend(further.iter().chain([&to]));
+            beyond[from].extend(further);
+        }
+        expected.extend(
+            edges
+                .iter()
+                .map(|(from, to)| Some(beyond[*from].contains(to))),
+        );
+        let traversal = Traversal::reduction(OnCycle::Error).unwrap();
+        let mut query = GraphQuery::try_new(traversal, &batch.schema(), None).unwrap();
+        query.add_edges(&batch).unwrap();
+        let table = query.finish(None).unwrap();
+        let result = table.batch(0..table.len(), None).unwrap();
+        assert_eq!(Vec::from_iter(result["implied"].as_boolean()), expected);
+    }
+}
+
+#[test]
+fn a_graph_that_lost_part_of_a_batch_does_not_finish() {
+    let ids =
+        |last| arrow_array::Float64Array::from_iter_values((0..9000).map(f64::from).chain([last]));
+    let float = arrow_schema::DataType::Float64;
+    let mut builder = GraphBuilder::try_new(&float, &float).unwrap();
+    assert!(
+        builder
+            .add_edges(&ids(1.0), &ids(0.5))
+            .unwrap_err()
+            .to_string()
+            .contains("0.5")
+    );
+    assert!(
+        builder
+            .finish()
+            .unwrap_err()
+            .to_string()
+            .contains("incomplete")
+    );
+}
