@@ -24,6 +24,8 @@ use crate::files::source::TextFile;
 const COLUMNS: &str = "_columns";
 /// The option that holds the header from which they were inferred, unless they were declared.
 const NAMES: &str = "_header";
+/// The option that holds the names of the inferred columns whose values are all digits.
+const NUMERALS: &str = "_numerals";
 
 pub(crate) static READ_CSV: TableFunction = TableFunction {
     help: Help {
@@ -153,24 +155,37 @@ pub(crate) async fn infer_columns(options: &mut Options, state: &SessionState) -
                 .for_each(|(seen, found)| *seen = seen.union(found));
         }
     }
-    let fields = names.iter().zip(seen).enumerate().map(|(i, (name, seen))| {
-        // A spreadsheet pads its header with empty cells, and a table's names must differ.
-        let name = if names[..i].contains(name) {
-            format!("{name}_{}", i + 1)
-        } else {
-            name.clone()
-        };
-        Field::new(
-            name,
-            if all_text {
-                DataType::Utf8
+    let fields = names
+        .iter()
+        .zip(&seen)
+        .enumerate()
+        .map(|(i, (name, seen))| {
+            // A spreadsheet pads its header with empty cells, and a table's names must differ.
+            let name = if names[..i].contains(name) {
+                format!("{name}_{}", i + 1)
             } else {
-                seen.data_type()
-            },
-            true,
-        )
-    });
-    set_columns(options, fields.collect());
+                name.clone()
+            };
+            Field::new(
+                name,
+                if all_text {
+                    DataType::Utf8
+                } else {
+                    seen.data_type()
+                },
+                true,
+            )
+        });
+    let fields = Fields::from_iter(fields);
+    let numerals = fields
+        .iter()
+        .zip(&seen)
+        .filter(|(_, seen)| seen.is_digits());
+    let numerals = Vec::from_iter(numerals.map(|(field, _)| field.name().as_str()));
+    options
+        .0
+        .insert(NUMERALS.to_owned(), numerals.join("\0").into());
+    set_columns(options, fields);
     options.0.insert(NAMES.to_owned(), names.join("\0").into());
     Ok(())
 }
@@ -286,6 +301,11 @@ impl Operator for ReadCsv {
 
     fn ordering(&self) -> &'static [&'static str] {
         &[]
+    }
+
+    fn holds_numerals(&self, column: &str) -> bool {
+        let names = self.options.text(NUMERALS).unwrap_or_default();
+        names.split_terminator('\0').any(|name| name == column)
     }
 
     fn run(

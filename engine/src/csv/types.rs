@@ -44,6 +44,11 @@ impl Seen {
         self.0 == 0
     }
 
+    /// Whether all values are whole numbers, with leading zeros or without.
+    pub(super) fn is_digits(self) -> bool {
+        !self.is_empty() && self.0 & !(INTEGER | LARGE_INTEGER | CODE) == 0
+    }
+
     /// Whether all values are numbers, all are booleans, or all are dates and times.
     pub(super) fn is_uniform(self) -> bool {
         self.0 & !NUMBERS == 0 || self.0 == BOOLEAN || self.0 % DATE == 0

@@ -21,6 +21,7 @@ use datafusion::prelude::DataFrame;
 use super::exec::TableExec;
 use super::function::{Invocation, TableFunction};
 use super::in_order::{plan_apart, plan_in_order};
+use super::numerals::reconcile;
 use super::operator::{Demand, Operator};
 use super::ordered_input::OrderedInputExec;
 use super::sealed::seal;
@@ -68,6 +69,14 @@ impl Call {
                 "{name}: calls nest past the limit of {MOST_NESTING} levels. Store a step with CREATE TABLE ... AS"
             );
         }
+        let compared = compared_columns(&invocation, &checked);
+        reconcile(&mut checked, &compared, |scan, column| {
+            source_as_provider(&scan.source).is_ok_and(|provider| {
+                provider
+                    .downcast_ref::<Self>()
+                    .is_some_and(|call| call.operator.holds_numerals(column))
+            })
+        })?;
         let schemas = Vec::from_iter(
             checked
                 .iter()
@@ -201,6 +210,29 @@ impl TableProvider for Call {
         }
         TableExec::bind(&self.invocation, inputs, &wanted, limit)
     }
+}
+
+/// The columns that hold nodes or keys, each as the number of its relation and its own.
+fn compared_columns(invocation: &Invocation, inputs: &[LogicalPlan]) -> Vec<(usize, usize)> {
+    let keys = invocation.options.column_names("keys");
+    let starts_with_edges = invocation
+        .function
+        .help
+        .parameters
+        .first()
+        .is_some_and(|p| p.kind == Kind::Relation);
+    let mut compared = Vec::new();
+    for (number, input) in inputs.iter().enumerate() {
+        for (position, field) in input.schema().fields().iter().enumerate() {
+            let is_compared = match keys.as_deref() {
+                Some([key]) => key == field.name(),
+                Some(_) => false,
+                None => position == 0 || position == 1 && number == 0 && starts_with_edges,
+            };
+            compared.extend(is_compared.then_some((number, position)));
+        }
+    }
+    compared
 }
 
 /// Only these `columns` of `plan`, so that the others are never read.

@@ -14,5 +14,6 @@ pub(crate) mod planner;
 pub(crate) mod sealed;
 
 mod argument;
+mod numerals;
 mod ordered_input;
 mod values;

@@ -44,6 +44,11 @@ pub trait Operator: Any + Debug + Send + Sync {
         None
     }
 
+    /// Whether the result's `column` was read from text that is all digits, as integers or as text.
+    fn holds_numerals(&self, _column: &str) -> bool {
+        false
+    }
+
     /// The result. Nothing may be done until it is polled.
     fn run(
         self: Arc<Self>,
