@@ -1,11 +1,15 @@
 //! The expression builders and `DataFrame` forms, on a session where nothing is registered.
 
 use datafusion::error::Result;
+use datafusion::execution::SessionStateBuilder;
 use datafusion::functions_nested::expr_fn::make_array;
 use datafusion::prelude::{DataFrame, SessionContext, col, lit};
 use datafusion_ragged::dataframe::{self, DfsOptions, ToposortOptions};
 use datafusion_ragged::expr_fn::*;
-use datafusion_ragged::{Axis, IdxType, JoinOptions, JoinStyle, OnCycle, SortStyle};
+use datafusion_ragged::{
+    Axis, ComponentKind, Direction, Distance, IdxType, JoinOptions, JoinStyle, OnCycle,
+    SessionStateBuilderExt, SortStyle,
+};
 use ragged_sql_tests::{cells, context, repository, rows};
 
 async fn shown(frame: Result<DataFrame>) -> String {
@@ -29,6 +33,10 @@ async fn every_expression_builder() {
             list_gather(words(), list_diff_idx(words(), c(), IdxType::Int32)),
             "[ab, ab]",
         ),
+        (list_keep(words(), c()), "[c]"),
+        (list_keep_idx(words(), c(), IdxType::Int64), "[1]"),
+        (list_lookup(words(), c(), None), "[NULL, 0, NULL]"),
+        (list_lookup(words(), c(), Some(lit(7))), "[7, 0, 7]"),
         (str_prefix(lit("walnut"), lit(2)), "wa"),
         (str_suffix(lit("walnut"), lit(2)), "ut"),
         (str_starts_with(lit("walnut"), lit("wa")), "true"),
@@ -123,4 +131,78 @@ async fn registering_again_changes_nothing() {
         rows(&ctx, "SELECT count(*) FROM graph_toposort(t)").await,
         ["2"]
     );
+}
+
+#[tokio::test]
+async fn dataframe_forms_of_graph_questions_and_keys() {
+    use dataframe::*;
+    let ctx = SessionContext::new();
+    let frame = async |sql| ctx.sql(sql).await.unwrap();
+    let edges = frame("SELECT * FROM (VALUES (1, 2, 2), (2, 3, 3), (1, 3, 9)) AS e(a, b, w)").await;
+    let (edges, three) = (|| edges.clone(), frame("SELECT 3 AS b").await);
+    let by_node = |frame: Result<DataFrame>| frame?.sort_by(vec![col("node")]);
+    let near = ShortestPathsOptions::default()
+        .with_weight("w")
+        .with_max_distance(Distance::Integer(4));
+    let up = ClosureOptions::default()
+        .with_direction(Direction::Backward)
+        .with_max_depth(1);
+    for (result, expected) in [
+        (
+            graph_components(edges(), ComponentKind::Strong),
+            "1 1; 2 2; 3 3",
+        ),
+        (
+            graph_shortest_paths(edges(), None, near),
+            "1 0 0 NULL 1 [1]; 2 2 1 1 1 [1, 2]",
+        ),
+        (
+            by_node(graph_closure(edges(), Some(three.clone()), up)),
+            "3 1 1; 3 2 1; 3 3 0",
+        ),
+        (
+            by_node(graph_quantities(edges(), None, "w")),
+            "1 1 1; 1 2 2; 1 3 15",
+        ),
+        (
+            graph_schedule(edges(), frame("VALUES (1, 1), (2, 5), (3, 1)").await),
+            "1 0 1 0 NULL; 2 1 6 0 1; 3 6 7 0 2",
+        ),
+        (
+            graph_reduction(edges(), OnCycle::Error),
+            "1 2 false; 1 3 true; 2 3 false",
+        ),
+        (
+            dataframe::list_keep(edges(), frame("SELECT 2").await, IdxType::Int64),
+            "2 1 3 3",
+        ),
+        (
+            list_diff_by_keys(edges(), three.clone(), &["b"], IdxType::Int64),
+            "1 2 2 0",
+        ),
+        (
+            list_keep_by_keys(edges(), three, &["b"], IdxType::Int64),
+            "2 3 3 1; 1 3 9 2",
+        ),
+    ] {
+        assert_eq!(shown(result).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn a_builder_takes_everything() {
+    let state = SessionStateBuilder::new()
+        .with_default_features()
+        .with_ragged()
+        .build();
+    let sql = "SELECT str_join(path) FROM graph_shortest_paths((VALUES (1, 2))) WHERE node = 2";
+    assert_eq!(rows(&state.into(), sql).await, ["1,2"]);
+}
+
+#[tokio::test]
+async fn registering_keeps_prepared_statements() {
+    let ctx = SessionContext::new();
+    rows(&ctx, "PREPARE twice(BIGINT) AS SELECT 2 * $1").await;
+    datafusion_ragged::register_all(&ctx).unwrap();
+    assert_eq!(rows(&ctx, "EXECUTE twice(21)").await, ["42"]);
 }

@@ -52,6 +52,9 @@ async fn the_whole_graph() {
         "SELECT count(*) FROM graph_dfs(build, (SELECT node FROM graph_cycles(build)))";
     assert_eq!(rows(&ctx, after_cycles).await, ["48932"]);
 
+    let why = "SELECT depth FROM graph_shortest_paths(depends, 'gnome') WHERE node = 'perl'";
+    assert_eq!(rows(&ctx, why).await, ["4"]);
+
     for (package, reached) in [
         ("python3", "41"),
         ("git", "50"),

@@ -137,7 +137,7 @@ async fn files_too_small_to_cut_are_read_side_by_side() {
         let query = format!("SELECT value, b FROM list_diff({table}, [-1]) ORDER BY idx");
         assert_eq!(rows(&ctx, &query).await, expected);
         let plan = rows(&ctx, &format!("EXPLAIN {query}")).await.concat();
-        assert!(plan.contains("pieces=2"), "{plan}");
+        assert!(plan.contains("partitions=2"), "{plan}");
     }
 }
 

@@ -8,7 +8,6 @@ use datafusion::datasource::MemTable;
 use datafusion::error::DataFusionError;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::prelude::{SessionConfig, SessionContext};
-use futures::StreamExt;
 use ragged_sql_tests::{batches, cells, context, error, rows};
 
 /// A session with a pool of `bytes`, and a table `chain` of `edges` edges as 1,000 slices of one batch.
@@ -37,7 +36,7 @@ fn limited(bytes: usize, edges: i64) -> SessionContext {
 }
 
 /// Waits for work that was told to stop. The bound is there to end a hang, not to measure.
-async fn pool_empties(ctx: &SessionContext) {
+pub async fn pool_empties(ctx: &SessionContext) {
     for _ in 0..3000 {
         if ctx.runtime_env().memory_pool.reserved() == 0 {
             return;
@@ -88,6 +87,32 @@ async fn any_limit_gives_the_answer_or_a_refusal() {
             "50000",
         ),
         (
+            "SELECT count(*) FROM graph_components(chain)".to_owned(),
+            "50001",
+        ),
+        (
+            "SELECT count(*) FROM graph_shortest_paths(chain, 0, weight => 'b')".to_owned(),
+            "50001",
+        ),
+        (
+            "SELECT count(*) FROM graph_closure(chain, max_depth => 1)".to_owned(),
+            "100001",
+        ),
+        (
+            "SELECT count(*) FROM graph_quantities((SELECT *, 1 AS q FROM chain), quantity => 'q')"
+                .to_owned(),
+            "50001",
+        ),
+        (
+            "SELECT count(*) FROM graph_schedule(chain, (SELECT value, 1 FROM range(50001)))"
+                .to_owned(),
+            "50001",
+        ),
+        (
+            "SELECT count(*) FROM graph_reduction(chain)".to_owned(),
+            "50000",
+        ),
+        (
             format!("SELECT count(*) FROM read_packed('{file}')"),
             "50000",
         ),
@@ -125,27 +150,19 @@ async fn the_memory_of_a_difference_does_not_grow_with_x() {
     assert_eq!(rows(&limited(1 << 16, 1000), sql).await, ["4999998"]);
 }
 
-/// On one thread, the timer fires only if the sort leaves the runtime free.
-#[tokio::test(flavor = "current_thread")]
-async fn a_dropped_sort_stops_and_frees_its_memory() {
-    let ctx = limited(1 << 32, 10_000_000);
-    // While edges arrive, and then while they are sorted.
-    for reserved in [1, 100 << 20] {
-        let frame = ctx
-            .sql("SELECT * FROM graph_toposort(chain, on_cycle => 'group')")
-            .await
-            .unwrap();
-        let mut stream = frame.execute_stream().await.unwrap();
-        while ctx.runtime_env().memory_pool.reserved() < reserved {
-            assert!(
-                tokio::time::timeout(Duration::from_millis(1), stream.next())
-                    .await
-                    .is_err()
-            );
-        }
-        drop(stream);
-        pool_empties(&ctx).await;
-    }
+#[tokio::test(flavor = "multi_thread")]
+async fn weak_components_hold_no_edges() {
+    let sql = "SELECT count(*), count(DISTINCT component) FROM graph_components((SELECT value % 1000, (value + 10) % 1000 FROM range(8000000)))";
+    assert_eq!(rows(&limited(32 << 20, 1000), sql).await, ["1000 10"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_closure_streams() {
+    let sql = "SELECT count(*), max(depth) FROM graph_closure(chain)";
+    assert_eq!(
+        rows(&limited(8 << 20, 10_000), sql).await,
+        ["50015001 10000"]
+    );
 }
 
 #[test]
@@ -180,6 +197,17 @@ fn a_million_nodes_deep_on_a_small_stack() {
             .await,
             ["1000000 0"]
         );
+        for (query, answer) in [
+            ("max(component) FROM graph_components(chain)", "0"),
+            (&format!("max(component) FROM graph_components({ring}, kind => 'strong')"), "0"),
+            ("cardinality(path) FROM graph_shortest_paths(chain) WHERE node = 999999", "1000000"),
+            ("count(*) FROM (SELECT * FROM graph_closure(chain) LIMIT 7)", "7"),
+            ("sum(quantity) FROM graph_quantities((SELECT *, 1 AS q FROM chain), quantity => 'q')", "1000001"),
+            ("max(finish), max(slack) FROM graph_schedule(chain, (SELECT value, 2 FROM range(1000001)))", "2000002 0"),
+            ("count(*) FROM graph_reduction(chain) WHERE NOT implied", "1000000"),
+        ] {
+            assert_eq!(rows(&ctx, &format!("SELECT {query}")).await, [answer], "{query}");
+        }
         let message = error(&ctx, &format!("SELECT * FROM graph_toposort({ring})")).await;
         assert!(
             message.contains("0 -> 1 -> 2")
