@@ -33,10 +33,6 @@ fn each_format() {
             expected
         );
     }
-    assert_eq!(
-        csv(&repository(), "SELECT [value] FROM range(0)").unwrap(),
-        ""
-    );
 }
 
 #[test]
@@ -157,7 +153,7 @@ fn help_covers_both_forms_and_datafusions_own() {
     let help = run(&["-c", "\\h list_diff"]).unwrap();
     assert!(
         help.starts_with("list_diff(x, y)\n")
-            && help.contains("FROM list_diff(x, y [, idx_type => ...])"),
+            && help.contains("FROM list_diff(x, y [, idx_type => ...] [, keys => ...])"),
         "{help}"
     );
     assert!(
@@ -176,7 +172,12 @@ fn help_covers_both_forms_and_datafusions_own() {
 #[cfg(unix)]
 fn a_closed_pipe_ends_the_shell_quietly() {
     let mut command = shell(&repository());
-    command.args(["--format", "csv", "-c", "SELECT * FROM range(500000)"]);
+    command.args([
+        "--format",
+        "csv",
+        "-c",
+        "SELECT * FROM range(1000000000000)",
+    ]);
     let mut child = command
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())

@@ -2,6 +2,9 @@
 
 mod flags;
 mod manual;
+mod messages;
+mod paths;
+mod pictures;
 mod saved_files;
 #[cfg(target_os = "linux")]
 mod terminal;

@@ -3,25 +3,17 @@
 use crate::csv;
 
 const EDGES: &str = "from,to\nlibc,zlib\nzlib,git\n";
-const SORT: &str = "SELECT node FROM graph_toposort((SELECT * FROM 'f.csv')) ORDER BY idx";
+const SORT: &str = "SELECT node FROM graph_toposort('f.csv') ORDER BY idx";
 const SORTED: &str = "node\nlibc\nzlib\ngit\n";
 
 const WORDS: &str = "word\nthe\nof\n";
-const SUBTRACT: &str =
-    "SELECT value FROM list_diff(['the', 'cat', 'of'], (SELECT word FROM 'f.csv'))";
+const SUBTRACT: &str = "SELECT value FROM list_diff(['the', 'cat', 'of'], 'f.csv')";
 const SUBTRACTED: &str = "value\ncat\n";
 
-fn on_file(contents: &str, sql: &str) -> Result<String, String> {
+fn on_file(contents: impl AsRef<[u8]>, sql: &str) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("f.csv"), contents).unwrap();
     csv(folder.path(), sql)
-}
-
-fn with_options(columns: &str, options: &str, query: &str) -> String {
-    let table = format!(
-        "CREATE EXTERNAL TABLE f {columns} STORED AS CSV LOCATION 'f.csv' OPTIONS ({options})"
-    );
-    format!("{table}; {}", query.replace("'f.csv'", "f"))
 }
 
 #[test]
@@ -29,6 +21,7 @@ fn line_endings_marks_and_blank_lines_change_nothing() {
     for (clean, sql, expected) in [(EDGES, SORT, SORTED), (WORDS, SUBTRACT, SUBTRACTED)] {
         for saved in [
             clean.replace('\n', "\r\n"),
+            clean.replace('\n', "\r"),
             format!("\u{feff}{clean}"),
             format!("\n{}\n", clean.replace('\n', "\n\n")),
             clean.trim_end().to_owned(),
@@ -39,57 +32,194 @@ fn line_endings_marks_and_blank_lines_change_nothing() {
 }
 
 #[test]
-fn another_delimiter_gets_the_option_that_reads_it() {
-    for delimiter in [";", "\t"] {
-        let saved = EDGES.replace(',', delimiter);
-        let message = on_file(&saved, SORT).unwrap_err();
-        assert!(message.contains("OPTIONS ('format.delimiter'"), "{message}");
-        let sql = with_options("", &format!("'format.delimiter' '{delimiter}'"), SORT);
-        assert_eq!(on_file(&saved, &sql).as_deref(), Ok(SORTED));
-    }
-}
-
-#[test]
-fn a_title_or_an_empty_file_is_an_error() {
-    for (saved, sql, cause) in [
-        (
-            format!("Dependencies\n{EDGES}"),
-            SORT,
-            "Expected 1 records, found 2 records at line 2",
-        ),
-        (
-            format!("Dependencies,\n,\n{EDGES}"),
-            SORT,
-            "column 2 of `edges` has no name. If a CSV file has a title",
-        ),
-        (
-            ",from,to\n0,1,2\n".to_owned(),
-            SORT,
-            "column 1 of `edges` has no name",
-        ),
-        (
-            format!("Dependencies,\n{EDGES}"),
-            "SELECT * FROM list_diff((SELECT * FROM 'f.csv'), ['libc'])",
-            "column 2 of `x` has no name",
-        ),
-        (format!("Stop words\n{WORDS}"), SUBTRACT, "Stop words"),
-        (String::new(), SORT, "got none"),
-        (String::new(), SUBTRACT, "No field named word"),
+fn delimiters_titles_and_comments_are_detected() {
+    for saved in [
+        EDGES.replace(',', ";"),
+        EDGES.replace(',', "\t"),
+        EDGES.replace(',', "|"),
+        format!("Dependencies\n{EDGES}"),
+        format!("# exported, by hand\n# twice\n{EDGES}"),
+        EDGES.replace("zlib\n", "zlib\n   \n"),
     ] {
-        let message = on_file(&saved, sql).unwrap_err();
-        assert!(message.contains(cause), "{saved:?}: {message}");
+        assert_eq!(on_file(&saved, SORT).as_deref(), Ok(SORTED), "{saved:?}");
     }
 }
 
 #[test]
-fn options_cover_what_no_reader_can_tell() {
-    let sql = with_options(
-        "(a VARCHAR, b VARCHAR)",
-        "'format.has_header' 'false'",
-        SORT,
+fn a_first_row_of_numbers_is_no_header() {
+    for saved in ["1,2\n2,3\n", "# from\tto\n1\t2\n2\t3\n", "a,b\n1,2\n2,3\n"] {
+        assert_eq!(
+            on_file(saved, SORT).as_deref(),
+            Ok("node\n1\n2\n3\n"),
+            "{saved:?}"
+        );
+    }
+}
+
+#[test]
+fn a_type_fits_every_value_of_its_column() {
+    let lone_nodes = String::from_iter((0..300_000).map(|node| format!(",{node}\n")));
+    let cycles = on_file(
+        format!("a,b\n{lone_nodes}1,0\n0,1\n"),
+        "SELECT node FROM graph_cycles('f.csv')",
+    );
+    assert_eq!(cycles.as_deref(), Ok("node\n0\n1\n"));
+    for (values, data_type) in [
+        ("1\n2", "Int64"),
+        ("1\n2.5", "Float64"),
+        ("7\n007", "Utf8"),
+        ("9007199254740993\n0.5", "Utf8"),
+        ("1\n99999999999999999999", "Utf8"),
+        ("true\nFALSE", "Boolean"),
+        ("2020-02-29\n2021-01-01", "Date32"),
+        ("2020-02-29\n2021-02-29", "Utf8"),
+    ] {
+        let found = on_file(
+            format!("v\n{values}\n"),
+            "SELECT DISTINCT arrow_typeof(v) AS t FROM 'f.csv'",
+        );
+        assert_eq!(found, Ok(format!("t\n{data_type}\n")), "{values:?}");
+    }
+}
+
+#[test]
+fn leading_zeros_keep_nodes_apart() {
+    for (sql, expected) in [
+        (SORT, "node\n007\n7\n"),
+        (
+            "SELECT node FROM graph_dfs((SELECT b AS c, a FROM 'f.csv' WHERE b > 0), '7')",
+            "node\n7\n007\n",
+        ),
+        (
+            "SELECT value FROM list_diff((SELECT b FROM 'f.csv'), (SELECT a FROM 'f.csv'))",
+            "value\n7\n",
+        ),
+        ("SELECT sum(b) AS total FROM 'f.csv'", "total\n7\n"),
+    ] {
+        assert_eq!(
+            on_file("a,b\n007,7\n", sql).as_deref(),
+            Ok(expected),
+            "{sql}"
+        );
+    }
+    assert!(
+        on_file("name,age\nann,7\n", SORT)
+            .unwrap_err()
+            .contains("no exact common type")
+    );
+}
+
+#[test]
+fn utf_16_is_read_by_its_mark() {
+    let saved = Vec::from_iter(
+        format!("\u{feff}{EDGES}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes),
+    );
+    assert_eq!(on_file(saved, SORT).as_deref(), Ok(SORTED));
+}
+
+#[test]
+fn line_breaks_in_quotes_give_the_same_rows_on_any_partitions() {
+    let rows =
+        String::from_iter((0..90_000).map(|row| format!("{row},\"one\n{row},two\nthree\"\n")));
+    for partitions in [1, 7] {
+        let sql = format!(
+            "SET datafusion.execution.target_partitions = {partitions}; SELECT count(*) AS n, max(id) AS m FROM 'f.csv'"
+        );
+        assert_eq!(
+            on_file(format!("id,note\n{rows}"), &sql).as_deref(),
+            Ok("n,m\n90000,89999\n")
+        );
+    }
+}
+
+#[test]
+fn what_is_ambiguous_names_its_cause() {
+    for (saved, sql, causes) in [
+        (
+            &b"token\nant\n\"\nbee\n"[..],
+            "FROM 'f.csv'",
+            &["line 3", "quote", "read_lines"][..],
+        ),
+        (
+            b"a,b\n1,2\n3,4\n5,6\n7,8,9\n",
+            SORT,
+            &["line 5 has 3 fields"],
+        ),
+        (
+            b",from,to\n0,1,2\n",
+            SORT,
+            &["column 1 of `edges` has no name"],
+        ),
+        (b"word\ncaf\xe9\n", SUBTRACT, &["UTF-8"]),
+        (b"w\0\n\0a\0\n\0", SUBTRACT, &["UTF-8"]),
+        (b"", SORT, &["got none"]),
+    ] {
+        let message = on_file(saved, sql).unwrap_err();
+        assert!(
+            causes.iter().all(|cause| message.contains(cause)),
+            "{}: {message}",
+            saved.escape_ascii()
+        );
+    }
+}
+
+#[test]
+fn each_option_of_read_csv() {
+    for (saved, options, expected) in [
+        ("a:b\nx:y\n", "delim => ':'", "a,b\nx,y\n"),
+        ("x,y\n", "header => false", "column_1,column_2\nx,y\n"),
+        ("1,2\n3,4\n", "header => true", "1,2\n3,4\n"),
+        ("Title,2020\na,b\nx,y\n", "skip => 1", "a,b\nx,y\n"),
+        ("a,b\n'x,x',y\n", "quote => ''''", "a,b\n\"x,x\",y\n"),
+        ("a,b\n\",y\n", "quote => ''", "a,b\n\"\"\"\",y\n"),
+        ("a,b\n%x,x\nx,y\n", "comment => '%'", "a,b\nx,y\n"),
+        (
+            "boss,id\nN.A,ann\nNxA,bo\n",
+            "nullstr => 'N.A'",
+            "boss,id\n,ann\nNxA,bo\n",
+        ),
+        ("a,b\n1.50,2\n", "all_varchar => true", "a,b\n1.50,2\n"),
+    ] {
+        let rows = on_file(saved, &format!("FROM read_csv('f.csv', {options})"));
+        assert_eq!(rows.as_deref(), Ok(expected), "{options}");
+    }
+}
+
+#[test]
+fn an_external_table_keeps_its_declared_columns_and_options() {
+    for (saved, columns, options, expected) in [
+        (
+            "007,7\n7,08\n",
+            "(a VARCHAR, b VARCHAR)",
+            "'format.has_header' 'false'",
+            "node\n007\n7\n08\n",
+        ),
+        ("a;b\nx;y\n", "", "'format.delimiter' ';'", "node\nx\ny\n"),
+        (
+            "boss,id\nNULL,ann\n",
+            "",
+            "'format.null_regex' '^NULL$'",
+            "node\nann\n",
+        ),
+    ] {
+        let table = format!(
+            "CREATE EXTERNAL TABLE f {columns} STORED AS CSV LOCATION 'f.csv' OPTIONS ({options})"
+        );
+        let sql = format!("{table}; {}", SORT.replace("'f.csv'", "f"));
+        assert_eq!(on_file(saved, &sql).as_deref(), Ok(expected), "{options}");
+    }
+}
+
+#[test]
+fn read_lines_takes_each_line_as_it_stands() {
+    let lines = on_file(
+        "\u{feff}a,b\r\n\"\n\n 007",
+        "SELECT idx, '<' || value || '>' AS v FROM read_lines('f.csv')",
     );
     assert_eq!(
-        on_file("007,7\n7,08\n", &sql).as_deref(),
-        Ok("node\n007\n7\n08\n")
+        lines.as_deref(),
+        Ok("idx,v\n0,\"<a,b>\"\n1,\"<\"\">\"\n2,<>\n3,< 007>\n")
     );
 }
