@@ -8,9 +8,49 @@ option or bad data raises `ValueError`.
 
 from ._datafusion import register_all
 from ._diff import list_diff, list_diff_idx, list_gather, list_keep, list_keep_idx, list_lookup
-from ._graph import graph_closure, graph_components, graph_cycles, graph_dfs, graph_quantities, graph_reduction, graph_schedule, graph_shortest_paths, graph_toposort
+from ._graph import (
+    graph_closure,
+    graph_components,
+    graph_cycles,
+    graph_dfs,
+    graph_quantities,
+    graph_reduction,
+    graph_schedule,
+    graph_shortest_paths,
+    graph_toposort,
+)
 from ._packed import packed_count, packed_get, packed_get_bytes, str_pack, str_unpack, str_unpack_bytes
 from ._session import Session, sql
 from ._strings import str_ends_with, str_join, str_prefix, str_starts_with, str_suffix
 
-__all__ = ['Session', 'graph_closure', 'graph_components', 'graph_cycles', 'graph_dfs', 'graph_quantities', 'graph_reduction', 'graph_schedule', 'graph_shortest_paths', 'graph_toposort', 'list_diff', 'list_diff_idx', 'list_gather', 'list_keep', 'list_keep_idx', 'list_lookup', 'packed_count', 'packed_get', 'packed_get_bytes', 'register_all', 'sql', 'str_ends_with', 'str_join', 'str_pack', 'str_prefix', 'str_starts_with', 'str_suffix', 'str_unpack', 'str_unpack_bytes']
+__all__ = [
+    "Session",
+    "graph_closure",
+    "graph_components",
+    "graph_cycles",
+    "graph_dfs",
+    "graph_quantities",
+    "graph_reduction",
+    "graph_schedule",
+    "graph_shortest_paths",
+    "graph_toposort",
+    "list_diff",
+    "list_diff_idx",
+    "list_gather",
+    "list_keep",
+    "list_keep_idx",
+    "list_lookup",
+    "packed_count",
+    "packed_get",
+    "packed_get_bytes",
+    "register_all",
+    "sql",
+    "str_ends_with",
+    "str_join",
+    "str_pack",
+    "str_prefix",
+    "str_starts_with",
+    "str_suffix",
+    "str_unpack",
+    "str_unpack_bytes",
+]

@@ -62,11 +62,19 @@ def as_table(value: Any, *, spread_structs: bool = False) -> pa.Table:
         value = value.collect()
     if isinstance(value, pa.Table):
         return _without_pandas_index(value)
-    has_stream = hasattr(value, "__arrow_c_stream__")
-    data = pa.chunked_array(value if has_stream else [pa.array(value)])
+    data = as_chunks(value)
     if not pa.types.is_struct(data.type) or (is_column(value) and not spread_structs):
         return pa.table({"value": data})
     return _without_pandas_index(pa.Table.from_arrays(data.flatten(), [field.name for field in data.type]))
+
+
+def as_chunks(value: Any) -> pa.ChunkedArray:
+    """PyArrow's own arrays are taken as they are: it cannot import every empty slice that it exports."""
+    if isinstance(value, pa.ChunkedArray):
+        return value
+    if isinstance(value, pa.Array):
+        return pa.chunked_array([value])
+    return pa.chunked_array(value if hasattr(value, "__arrow_c_stream__") else [pa.array(value)])
 
 
 def _without_pandas_index(table: pa.Table) -> pa.Table:

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from ._constants import LISTS, one_row
-from ._data import Operand, as_table, is_column, is_data
+from ._data import Operand, as_chunks, as_table, is_column, is_data
 from ._scalar import call
 from ._sources import source
 from ._table import call_table
@@ -55,7 +55,7 @@ def list_gather(values: Operand, idx: Operand) -> Any:
 def _partition(function: str, x: Any, y: Any, idx_type: str | None, keys: Sequence[str] | None) -> Any:
     if is_data(x) and not is_column(x) and hasattr(x, "__len__") and not hasattr(type(x), "columns"):
         # Another library's array or table, which only its type tells apart.
-        data = pa.chunked_array(x if hasattr(x, "__arrow_c_stream__") else [pa.array(x)])
+        data = as_chunks(x)
         x = as_table(data, spread_structs=True) if pa.types.is_struct(data.type) else data
     if is_column(x) or not is_data(x):
         if idx_type is not None or keys is not None:

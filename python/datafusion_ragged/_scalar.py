@@ -18,9 +18,9 @@ def call(function: str, *arguments: object, compares: bool = False) -> Any:
     is_expression = [is_a(argument, "polars", "Expr") for argument in arguments]
     columns = {i: _column(function, argument) for i, argument in enumerate(arguments) if is_data(argument)}
     constants = [None if i in columns or is_expression[i] else constant(a) for i, a in enumerate(arguments)]
-    if compares and 1 in columns and not pa.types.is_null(columns[1].type):
-        if is_expression[0] or list_depth(columns[1].type) < _depth_of_first(arguments[0], columns):
-            constants[1] = _as_one_list(columns.pop(1))
+    may_be_flat = compares and 1 in columns and not pa.types.is_null(columns[1].type)
+    if may_be_flat and (is_expression[0] or list_depth(columns[1].type) < _depth_of_first(arguments[0], columns)):
+        constants[1] = _as_one_list(columns.pop(1))
     native = _native.ScalarCall(function, constants)
     if not any(is_expression):
         return _evaluate(function, native, columns)
@@ -53,7 +53,7 @@ def _evaluate(function: str, native: _native.ScalarCall, columns: dict[int, pa.C
 
 
 def _expression(function: str, native: _native.ScalarCall, expressions: dict[int, Any]) -> Any:
-    """Polars finds the result's type by a call on no rows. Every call shares what `native` has hashed."""
+    """Every batch shares what `native` has hashed."""
     import polars as pl
 
     def on_batch(series: Sequence[pl.Series]) -> pl.Series:
@@ -63,4 +63,14 @@ def _expression(function: str, native: _native.ScalarCall, expressions: dict[int
         columns = {position: pa.chunked_array(s) for position, s in zip(expressions, spread, strict=True)}
         return pl.Series(series[0].name, _evaluate(function, native, columns))
 
-    return pl.map_batches(list(expressions.values()), on_batch, is_elementwise=True)
+    def on_no_rows(series: Sequence[pl.Series]) -> pl.Series:
+        # Polars finds a type by a call on made-up rows, which need not be valid. It hides the message
+        # of an error in that call, so a wrong type is left for the first real batch to report.
+        try:
+            return on_batch([s.clear() for s in series])
+        except TypeError:
+            return series[0].clear()
+
+    inputs = list(expressions.values())
+    data_type = pl.dtype_of(pl.map_batches(inputs, on_no_rows, is_elementwise=True))
+    return pl.map_batches(inputs, on_batch, data_type, is_elementwise=True)

@@ -5,7 +5,7 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Iterator, Sized
-from typing import Any
+from typing import Any, ClassVar
 
 import pyarrow as pa
 
@@ -76,7 +76,7 @@ class _DuckStream:
     So before another relation is read, the rest of each open one is put aside in memory.
     """
 
-    _open: "weakref.WeakSet[_DuckStream]" = weakref.WeakSet()
+    _open: ClassVar["weakref.WeakSet[_DuckStream]"] = weakref.WeakSet()
     _turn = threading.RLock()
 
     def __init__(self, relation: Any) -> None:
