@@ -15,6 +15,7 @@ import pyarrow as pa
 import pytest
 
 import datafusion_ragged as ragged
+from datafusion_ragged._constants import constant
 
 ROOT = Path(__file__).parents[2]
 TABLES = {
@@ -102,34 +103,66 @@ def test_nothing_is_copied_in_or_out():
     assert ragged.list_diff(x, [-1])["value"].chunk(0).buffers()[1].address == x["x"].chunk(0).buffers()[1].address
 
 
-@pytest.mark.parametrize("native", ["graph_toposort", "call_scalar"])
-def test_the_gil_is_released(native, monkeypatch):
+@pytest.mark.parametrize("kind", ["table", "scalar"])
+def test_the_gil_is_released(kind):
     """With switching all but off, another thread runs during the native call only if that lets go of the GIL."""
-    function, ticks, done, seen = getattr(ragged._native, native), [0], threading.Event(), []
-
-    def watched(*args, **options):
-        before = ticks[0]
-        result = function(*args, **options)
-        seen.append(ticks[0] - before)
-        return result
+    ticks, done, ids = [0], threading.Event(), pa.arange(0, 3_000_001)
+    table = pa.table({"0": ids[:-1].cast(pa.float64()), "1": ids[1:]})
+    schema, batches, native = table.schema, table.to_batches(), ragged._native
+    engine, join = native.Engine(None, None), native.ScalarCall("str_join", [None, constant(","), constant("caffe2")])
 
     def tick():
         while not done.wait(0.0002):
             ticks[0] += 1
 
-    monkeypatch.setattr(ragged._native, native, watched)
-    ids = pa.arange(0, 3_000_001)
     interval, thread = sys.getswitchinterval(), threading.Thread(target=tick)
     sys.setswitchinterval(1000)
     thread.start()
     try:
-        ragged.graph_toposort(pa.table({"a": ids[:-1], "b": ids[1:]}))
-        ragged.str_join(ids.cast(pa.float64()), style="caffe2")
+        before = ticks[0]
+        if kind == "table":
+            engine.call("graph_toposort", [native.Source.held(schema, batches)], {})
+        else:
+            join.evaluate(schema, batches)
+        assert ticks[0] > before
     finally:
         done.set()
         thread.join()
         sys.setswitchinterval(interval)
-    assert seen[0] > 0
+
+
+def test_constants_are_exact():
+    moment = pd.Timestamp("2020-01-01 00:00:00.000000001")
+    moments = pa.array([[moment, moment.floor("s")]], pa.list_(pa.timestamp("ns")))
+    assert ragged.list_diff_idx(moments, [moment]).to_pylist() == [[1]]
+    naive = datetime.datetime.fromisoformat("2020-01-01T12:00")
+    for mixed in [naive.date(), naive], [naive, naive.astimezone()]:
+        with pytest.raises(TypeError, match="mixes"):
+            ragged.list_diff(moments, mixed)
+    assert ragged.list_diff([1], pa.scalar(None, pa.list_(pa.int64()))).to_pylist() == [None]
+    assert ragged.str_prefix(pa.array(["walnut"]).dictionary_encode()[0]).to_pylist() == ["wal"]
+
+
+def test_a_series_of_structs_is_no_table():
+    with pytest.raises(TypeError, match="must be a list"):
+        ragged.list_diff(pl.Series([{"a": 1, "b": 2}]), [1])
+
+
+def test_a_flat_column_is_one_list():
+    candidates, stock = pd.Series([[1, 2], [3]]), pd.Series([3, 1])
+    assert ragged.list_keep(candidates, stock).to_pylist() == [[1], [3]]
+
+
+def test_a_limit_is_an_error_under_register_all_too():
+    inner = pa.ListArray.from_arrays([0, 2**20], pa.repeat(True, 2**20))
+    table = pa.table({"v": pa.ListArray.from_arrays([0, 1], inner), "i": [[0] * 2049]})
+    with pytest.raises(ValueError, match="past the limit"):
+        ragged.list_gather(table["v"], table["i"])
+    ctx = datafusion.SessionContext()
+    ragged.register_all(ctx)
+    ctx.from_arrow(table, "t")
+    with pytest.raises(Exception, match="past the limit"):
+        ctx.sql("SELECT list_gather(v, i) FROM t").collect()
 
 
 @pytest.mark.parametrize(
@@ -145,7 +178,7 @@ def test_the_gil_is_released(native, monkeypatch):
         (lambda: ragged.str_prefix(pa.array(["a"]), pa.array([1, 2])), ValueError, "str_prefix: the arguments differ"),
         (lambda: ragged.str_prefix(pa.table({"a": [""], "b": [""]})), TypeError, "str_prefix: an argument must be one"),
         (lambda: ragged.str_unpack(b"\1\0"), ValueError, "str_unpack: bad buffer in `packed`: 2 bytes are too few"),
-        (lambda: ragged.graph_toposort([(1, 2)]), TypeError, "graph_toposort: `edges` must be Arrow data, got list"),
+        (lambda: ragged.graph_toposort([1, 2]), TypeError, "graph_toposort: `edges` must be Arrow data, or a list"),
         (
             lambda: ragged.graph_toposort(pa.table({"a": [1], "b": [1]})),
             ValueError,
