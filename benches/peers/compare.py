@@ -14,8 +14,9 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from engines import THREADS, Measurement, measure_peer, measure_ragged
-from report import Result, draw_chart, print_growth, print_ratios
-from workloads import MAIN, VARIANTS, WORKLOADS
+from jobs import measure_jobs
+from report import Result, draw_chart, print_growth, print_jobs, print_ratios, print_threads
+from workloads import MAIN, TABLE_FUNCTIONS, VARIANTS, WORKLOADS
 
 T = TypeVar("T")
 CLOSE = 1.6  # A peer within this factor of the fastest stays in for the later rounds.
@@ -78,6 +79,38 @@ def agreeing_peers(name: str, files: dict[str, Path], checksum: list[int], limit
     return times
 
 
+def compare_python(args: argparse.Namespace) -> None:
+    from through_python import DIRECT, measure_expression, measure_python  # Only this mode needs the package.
+
+    print(
+        "| Workload | The shell, ms | `sql`, ms | Over the shell | Direct call, ms | Over the shell |\n|---|--:|--:|--:|--:|--:|"
+    )
+    for name in DIRECT:
+        files = input_files(args.data, name)
+        turns = [
+            (measure_ragged(args.shell, MAIN[name], files).ms, *apart(measure_python, name, files))
+            for _ in range(args.rounds)
+        ]
+        shell, sql, direct = map(min, zip(*turns, strict=True))
+        print(
+            f"| `{name}` | {shell:.1f} | {sql:.1f} | {sql / shell:.2f} | {direct:.1f} | {direct / shell:.2f} |",
+            flush=True,
+        )
+    name = "diff_const_str"
+    files, index = input_files(args.data, name), [idiom.engine for idiom in MAIN[name].peers].index("polars")
+    pairs = [(apart(measure_expression, files), apart(measure_peer, name, index, files)) for _ in range(args.rounds)]
+    if any([checksum] != theirs.checksum for (_, checksum), theirs in pairs):
+        raise SystemExit(f"{name}: the Polars expression gives another checksum than Polars does")
+    print()
+    print_ratios([Result(name, min(ms for (ms, _), _ in pairs), "polars", min(theirs.ms for _, theirs in pairs))])
+
+
+def by_threads(name: str, args: argparse.Namespace) -> list[float]:
+    files = input_files(args.data, name)
+    turns = [[measure_ragged(args.shell, WORKLOADS[name], files, n).ms for n in (1, 2)] for _ in range(args.rounds)]
+    return [min(times) for times in zip(*turns, strict=True)]
+
+
 def log(name: str, label: str, measurement: Measurement, note: str) -> None:
     print(f"{name:27}{label:42}{measurement.ms:9.1f} ms  {measurement.checksum} {note}", file=sys.stderr)
 
@@ -94,11 +127,16 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="where generated inputs are kept")
     parser.add_argument("--variants", action="store_true", help="run the variants, not the main workloads")
     parser.add_argument("--growth", action="store_true", help="run only ragged, at 1 and 10 times the rows")
+    parser.add_argument("--threads", action="store_true", help="run only ragged, on one thread and on two")
+    parser.add_argument("--python", action="store_true", help="run the Python package beside the shell and Polars")
+    parser.add_argument("--jobs", action="store_true", help="run whole jobs on files, beside DuckDB")
     parser.add_argument("--chart", type=Path, help="draw the ratios into this SVG or PNG file")
     parser.add_argument("--rounds", type=int, default=5, help="turns that ragged and its closest peers take")
     parser.add_argument("--limit", type=float, default=15, help="seconds for one peer's load and runs")
     args = parser.parse_intermixed_args()
-    names = args.workloads or list(VARIANTS if args.variants else MAIN)
+    names = args.workloads or list(
+        VARIANTS if args.variants else TABLE_FUNCTIONS if args.threads or args.growth else MAIN
+    )
     if unknown := set(names) - set(WORKLOADS):
         parser.error(f"unknown workloads: {sorted(unknown)}")
     os.environ["POLARS_MAX_THREADS"] = str(THREADS)  # Each peer's process reads it on import.
@@ -109,11 +147,17 @@ def main() -> None:
             (name, [measure_ragged(args.shell, WORKLOADS[name], input_files(args.data, name, n)) for n in (1, 10)])
             for name in names
         )
-        return
-    results = [compare(name, args) for name in names]
-    print_ratios(results)
-    if args.chart:
-        draw_chart(results, args.chart)
+    elif args.threads:
+        print_threads((name, by_threads(name, args)) for name in names)
+    elif args.python:
+        compare_python(args)
+    elif args.jobs:
+        print_jobs(measure_jobs(args.shell))
+    else:
+        results = [compare(name, args) for name in names]
+        print_ratios(results)
+        if args.chart:
+            draw_chart(results, args.chart)
 
 
 if __name__ == "__main__":

@@ -76,14 +76,17 @@ def measure_peer(name: str, index: int, files: dict[str, Path]) -> Measurement:
     return Measurement(1000 * min(times), checksum)
 
 
-def measure_ragged(shell: Path, workload: Workload, files: dict[str, Path]) -> Measurement:
+def shell_environment(threads: int = THREADS) -> dict[str, str]:
+    return os.environ | dict.fromkeys(["DATAFUSION_EXECUTION_TARGET_PARTITIONS", "TOKIO_WORKER_THREADS"], str(threads))
+
+
+def measure_ragged(shell: Path, workload: Workload, files: dict[str, Path], threads: int = THREADS) -> Measurement:
     """Time statements from outside, by when the shell prints their answers. That is finer than its `Elapsed`."""
     columns = {"t": workload.columns, "u": "*"}
     loads = [f"CREATE TABLE {name} AS SELECT {columns[name]} FROM '{quoted(file)}'" for name, file in files.items()]
-    settings = {"DATAFUSION_EXECUTION_TARGET_PARTITIONS": str(THREADS), "TOKIO_WORKER_THREADS": str(THREADS)}
     statements = [*loads, "SELECT 0", *[workload.timed] * (1 + RUNS), workload.checksum]
     command = [str(shell), "-q", "--format", "nd-json", "-c", *statements]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | settings) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=shell_environment(threads)) as process:
         assert process.stdout is not None
         answers = [(timeit.default_timer(), line) for line in process.stdout]
         _, status, usage = os.wait4(process.pid, 0)

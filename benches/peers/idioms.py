@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import rustworkx as rx
-from scipy.sparse import csgraph, csr_array
+from scipy.sparse import csgraph, csr_array, eye_array
 
 Query = str | Callable[..., Iterable[Any]]  # SQL, or a function of the tables.
 
@@ -231,5 +231,102 @@ DFS = [
             SELECT 0::BIGINT UNION ALL
             SELECT DISTINCT dst FROM r JOIN t ON src = n ANTI JOIN recurring.r AS s ON s.n = dst)
         SELECT count(*), sum(n) FROM r""",
+    ),
+]
+
+
+def on_matrix(label: str, answer: Callable[[Any], Iterable[Any]]) -> Idiom:
+    """Build SciPy's matrix, weighted by a third column if there is one."""
+
+    def query(t: pa.Table) -> Iterable[Any]:
+        src, dst = t["src"].to_numpy(), t["dst"].to_numpy()
+        size = max(src.max(), dst.max()) + 1
+        weights = t[2].to_numpy().astype(float) if t.num_columns > 2 else np.ones(len(src))
+        return answer(csr_array((weights, (src, dst)), shape=(size, size)))
+
+    return Idiom("scipy", label, query)
+
+
+def reached(distance: Any) -> list[int]:
+    distance = distance[distance < 1e300]
+    return [len(distance), distance.sum()]
+
+
+def igraph_closure(t: pa.Table) -> list[int]:
+    graph = igraph.Graph(np.column_stack((t["src"].to_numpy(), t["dst"].to_numpy())), directed=True)
+    return [sum(graph.neighborhood_size(order=graph.vcount(), mode="out"))]
+
+
+def scipy_quantities(parts: Any) -> list[int]:
+    level = total = eye_array(parts.shape[0], format="csr")[np.flatnonzero(parts.sum(axis=0) == 0)]
+    while level.nnz:
+        level = level @ parts
+        total = total + level
+    return [total.nnz, total.sum()]
+
+
+def rustworkx_reduction(t: pa.Table) -> list[int]:
+    graph = rx.PyDiGraph()
+    graph.extend_from_edge_list(zip(t["src"].to_numpy().tolist(), t["dst"].to_numpy().tolist(), strict=True))
+    return [rx.transitive_reduction(graph)[0].num_edges()]
+
+
+def pa_lookup(t: pa.Table, u: pa.Table) -> list[int]:
+    x = t["x"].chunk(0)
+    return [pc.sum(pa.ListArray.from_arrays(x.offsets, pc.index_in(x.values, u["y"]).fill_null(0)).values).as_py()]
+
+
+COMPONENTS = [
+    on_matrix("components", lambda g: [g.shape[0] - csgraph.connected_components(g, connection="weak")[0]]),
+]
+BFS = [
+    on_graph("scipy", lambda g: csgraph.breadth_first_order(g, 0)[0]),
+    on_graph("igraph", lambda g: g.bfs(0)[0]),
+    Idiom("duckdb", "UNION, no distances", REACH),
+]
+DIJKSTRA = [
+    on_matrix("dijkstra", lambda g: reached(csgraph.dijkstra(g, indices=0))),
+]
+ALL_PAIRS = """
+    WITH RECURSIVE r(s, n) AS (
+        SELECT n, n FROM (SELECT src AS n FROM t UNION SELECT dst FROM t)
+        UNION SELECT s, dst FROM r JOIN t ON src = n)
+    SELECT count(*) FROM r"""
+CLOSURE = [
+    Idiom("duckdb", "UNION, no depths", ALL_PAIRS),
+    Idiom("igraph", "sizes only", igraph_closure),
+]
+QUANTITIES = [
+    Idiom(
+        "duckdb",
+        "every path",
+        """
+        WITH RECURSIVE r(s, n, total) AS (
+            SELECT DISTINCT src, src, 1::BIGINT FROM t WHERE src NOT IN (SELECT dst FROM t)
+            UNION ALL SELECT s, dst, total * q FROM r JOIN t ON src = n)
+        SELECT count(*), sum(total) FROM (SELECT sum(total) AS total FROM r GROUP BY s, n)""",
+    ),
+    on_matrix("matrix powers", scipy_quantities),
+]
+LOOKUP = [
+    Idiom("pyarrow", "index_in", pa_lookup),
+    Idiom(
+        "chdb",
+        "transform",
+        """
+        WITH (SELECT groupArray(y) FROM u) AS words
+        SELECT sum(arraySum(arrayMap(v -> transform(v, words, range(length(words)), 0), x))) FROM t""",
+    ),
+    Idiom(
+        "polars",
+        "Enum",
+        lambda t, u: t.select(
+            col("x")
+            .cast(pl.List(pl.Enum(u.collect()["y"])), strict=False)
+            .to_physical()
+            .list.sum()
+            .cast(pl.Int64)
+            .sum()
+        ),
     ),
 ]

@@ -1,14 +1,19 @@
 """Seeded inputs: table `t`, and table `u` where one is subtracted."""
 
+import uuid
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from scipy.sparse import csgraph, csr_array
 
 Rng = np.random.Generator
 Tables = dict[str, pa.Table]
+DEBIAN = Path(__file__).resolve().parents[2] / "sql_tests/data/debian_depends.parquet"
 
 
 def words(rng: Rng, n: int, letters: str = "abcdefghijklmnopqrstuvwxyz") -> pa.Array:
@@ -29,6 +34,11 @@ def lists(rng: Rng, pool: Any, rows: int, mean: int) -> pa.Array:
 
 def ids(rng: Rng, n: int) -> pa.Array:
     return pa.array(rng.integers(1 << 36, size=n))
+
+
+def uuids(rng: Rng, n: int) -> pa.Array:
+    raw = rng.bytes(16 * n)
+    return pa.array([str(uuid.UUID(bytes=raw[i : i + 16])) for i in range(0, len(raw), 16)], pa.large_string())
 
 
 def row_pairs(rng: Rng, pool: pa.Array, rows: int, y_mean: int = 8) -> Tables:
@@ -69,6 +79,37 @@ def dag(rng: Rng, nodes: int) -> Tables:
 
 def digraph(rng: Rng, nodes: int) -> Tables:
     return {"t": pa.table({c: rng.integers(nodes, size=5 * nodes) for c in ("src", "dst")})}
+
+
+def weighted(rng: Rng, nodes: int) -> Tables:
+    """No edge repeats, since SciPy would add the weights."""
+    pair = rng.permutation(np.unique(rng.integers(nodes * nodes, size=5 * nodes)))
+    return {"t": pa.table({"src": pair // nodes, "dst": pair % nodes, "w": rng.integers(1, 1001, len(pair))})}
+
+
+def debian(copies: int, *, acyclic: bool) -> Tables:
+    """Separate copies of Debian's dependencies on dense ids; if acyclic, with each cycle as one node."""
+    edges = pq.read_table(DEBIAN)
+    ends = pa.chunked_array([*edges[0].chunks, *edges[1].chunks]).combine_chunks().dictionary_encode()
+    (src, dst), size = ends.indices.to_numpy().astype(np.int64).reshape(2, -1), len(ends.dictionary)
+    if acyclic:
+        graph = csr_array((np.ones(len(src)), (src, dst)), (size, size))
+        _, label = csgraph.connected_components(graph, connection="strong")
+        src, dst = np.unique(np.stack((label[src], label[dst]))[:, label[src] != label[dst]], axis=1).astype(np.int64)
+    shifts = size * np.arange(copies)[:, None]
+    return {"t": pa.table({"src": (src + shifts).ravel(), "dst": (dst + shifts).ravel()})}
+
+
+def assemblies(rng: Rng, products: int) -> Tables:
+    """Five levels of parts below the products, and three parts to an assembly."""
+    src = np.repeat(np.arange(5 * products), 3)
+    parts = np.concatenate([rng.permutation(3 * products) % products for _ in range(5)])
+    dst = (src // products + 1) * products + parts
+    return {"t": pa.table({"src": src, "dst": dst, "q": rng.integers(1, 5, len(src))})}
+
+
+def tasks(rng: Rng, nodes: int) -> Tables:
+    return dag(rng, nodes) | {"u": pa.table({"node": rng.permutation(nodes), "d": rng.integers(1, 100, nodes)})}
 
 
 def chain(rng: Rng, nodes: int) -> Tables:

@@ -46,6 +46,19 @@ def print_growth(rows: Iterable[tuple[str, list[Measurement]]]) -> None:
         print(f"| `{name}` | {times} | {small.peak_mb:.0f} | {large.peak_mb:.0f} |", flush=True)
 
 
+def print_threads(rows: Iterable[tuple[str, list[float]]]) -> None:
+    """By Amdahl's law, two threads take `serial + (1 - serial) / 2` of one thread's time."""
+    print("| Workload | One thread, ms | Two, ms | Serial share |\n|---|--:|--:|--:|")
+    for name, (one, two) in rows:
+        print(f"| `{name}` | {one:.0f} | {two:.0f} | {2 * two / one - 1:.0%} |", flush=True)
+
+
+def print_jobs(rows: Iterable[tuple[str, float, float]]) -> None:
+    print("| Job | ragged, ms | DuckDB, ms | Ratio |\n|---|--:|--:|--:|")
+    for job, ms, peer_ms in rows:
+        print(f"| {job} | {ms:.0f} | {peer_ms:.0f} | {peer_ms / ms:.1f} |", flush=True)
+
+
 def draw_chart(results: list[Result], file: Path) -> None:
     from matplotlib.figure import Figure  # Slow to import, and each peer's process imports this file.
 

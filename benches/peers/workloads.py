@@ -1,5 +1,6 @@
 """Each workload: its input, ragged's SQL and the peers' idioms. Then its variants."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -26,14 +27,18 @@ class Workload:
 
 
 def scalar(make: Maker, call: str, measure: str, peers: list[Idiom]) -> Workload:
-    """`count` builds every result. The checksum is a second query: DataFusion's own lengths are slow."""
+    """`count` builds every list. The checksum is a second query: DataFusion's own functions on lists are slow."""
     return Workload(make, f"SELECT count({call}) FROM t", f"SELECT sum({measure.format(call)}) FROM t", peers)
+
+
+def total_length(call: str) -> str:
+    return f"SELECT sum(octet_length({call})) FROM t"
 
 
 def cut(function: str, peers: list[Idiom]) -> Workload:
     """The checksum is taken on bytes: the peers split characters, which ragged never does to text."""
     checksum = f"SELECT sum(octet_length(encode({function}(arrow_cast(s, 'BinaryView'), 8), 'hex')) / 2) FROM t"
-    return Workload(paths, f"SELECT count({function}(s, 8)) FROM t", checksum, peers)
+    return Workload(paths, total_length(f"{function}(s, 8)"), checksum, peers)
 
 
 def whole(make: Maker, query: str, peers: list[Idiom]) -> Workload:
@@ -49,16 +54,41 @@ def paths(r: Rng, n: int) -> Tables:
     return {"t": pa.concat_tables(inputs.paths(r, 10_000_000)["t"] for _ in range(n))}
 
 
-LENGTH, BYTES = "array_length({})", "octet_length({})"
+def digraph(r: Rng, n: int) -> Tables:
+    return inputs.digraph(r, n * 1_000_000)
+
+
+def tokens(r: Rng, n: int) -> Tables:
+    return inputs.tokens(r, words(r, 40_000), n * 500_000)
+
+
+def uuid_tables(r: Rng, n: int) -> Tables:
+    """Generated with 64-bit offsets, for ten times the rows, and then stored as plain strings."""
+    tables = inputs.table_pair(r, inputs.uuids(r, n * 2_000_000))
+    plain = {"t": pa.schema({"pos": pa.int64(), "x": pa.string()}), "u": pa.schema({"y": pa.string()})}
+    parts = {name: [table.slice(i, 10**7) for i in range(0, len(table), 10**7)] for name, table in tables.items()}
+    return {
+        name: pa.concat_tables(part.take(np.arange(len(part))).cast(plain[name]) for part in parts[name])
+        for name in tables
+    }
+
+
+LENGTH, SUM = "array_length({})", "array_sum({})::BIGINT"
 DIFF_TABLE = "SELECT count(value), sum(pos) FROM list_diff((SELECT x, pos FROM t), u)"
 MAIN = {
     "diff_rows_int": scalar(int_pairs, "list_diff(x, y)", LENGTH, idioms.DIFF_ROWS),
-    "diff_rows_pos": scalar(int_pairs, "list_diff_idx(x, y)", "array_sum({})::BIGINT", idioms.DIFF_POS),
+    "diff_rows_pos": scalar(int_pairs, "list_diff_idx(x, y)", SUM, idioms.DIFF_POS),
     "diff_rows_str": scalar(
         lambda r, n: row_pairs(r, words(r, 10_000), n * 200_000), "list_diff(x, y)", LENGTH, idioms.DIFF_ROWS
     ),
+    "diff_rows_uuid": scalar(
+        lambda r, n: row_pairs(r, inputs.uuids(r, 10_000).cast(pa.string()), n * 200_000),
+        "list_diff(x, y)",
+        LENGTH,
+        idioms.DIFF_ROWS,
+    ),
     "diff_const_str": scalar(
-        lambda r, n: inputs.tokens(r, words(r, 40_000), n * 500_000),
+        tokens,
         "list_diff(x, coalesce((SELECT array_agg(y) FROM u), []))",
         LENGTH,
         idioms.DIFF_CONST,
@@ -69,6 +99,8 @@ MAIN = {
         [*idioms.DIFF_TABLE, Idiom("numpy", "isin", idioms.np_diff_table)],
     ),
     "diff_table_str": whole(lambda r, n: inputs.table_pair(r, words(r, n * 2_000_000)), DIFF_TABLE, idioms.DIFF_TABLE),
+    "diff_table_uuid": whole(uuid_tables, DIFF_TABLE, idioms.DIFF_TABLE),
+    "lookup": scalar(tokens, "list_lookup(x, (SELECT array_agg(y) FROM u), 0)", SUM, idioms.LOOKUP),
     "prefix": cut("str_prefix", idioms.cut("left", "head", "1:8", 0, 8)),
     "suffix": cut("str_suffix", idioms.cut("right", "tail", "-8:", -8, 1 << 30)),
     "starts_with": whole(
@@ -77,25 +109,48 @@ MAIN = {
     "ends_with": whole(
         paths, "SELECT count(*) FROM t WHERE str_ends_with(s, '.json')", idioms.match("ends_with", ".json")
     ),
-    "join_str": scalar(
+    "join_str": whole(
         lambda r, n: {"t": pa.table({"x": lists(r, words(r, 50_000), n * 1_000_000, 8)})},
-        "str_join(x)",
-        BYTES,
+        total_length("str_join(x)"),
         idioms.JOIN,
     ),
-    "join_int": scalar(
+    "join_int": whole(
         lambda r, n: {"t": pa.table({"x": lists(r, np.arange(1_000_000), n * 1_000_000, 8)})},
-        "str_join(x)",
-        BYTES,
+        total_length("str_join(x)"),
         idioms.JOIN,
     ),
     "toposort": whole(
         lambda r, n: inputs.dag(r, n * 1_000_000), "SELECT count(*), sum(node) FROM graph_toposort(t)", idioms.TOPOSORT
     ),
-    "dfs": whole(
-        lambda r, n: inputs.digraph(r, n * 1_000_000), "SELECT count(*), sum(node) FROM graph_dfs(t, 0)", idioms.DFS
+    "dfs": whole(digraph, "SELECT count(*), sum(node) FROM graph_dfs(t, 0)", idioms.DFS),
+    "components": whole(digraph, "SELECT count(*) FROM graph_components(t) WHERE node <> component", idioms.COMPONENTS),
+    "bfs": whole(digraph, "SELECT count(distance), sum(node) FROM graph_shortest_paths(t, 0)", idioms.BFS),
+    "dijkstra": whole(
+        lambda r, n: inputs.weighted(r, n * 1_000_000),
+        "SELECT count(node), sum(distance) FROM graph_shortest_paths(t, 0, weight => 'w')",
+        idioms.DIJKSTRA,
+    ),
+    "closure": Workload(
+        lambda _, n: inputs.debian(n, acyclic=False),
+        "SELECT sum(source), sum(node), sum(depth) FROM graph_closure(t)",
+        "SELECT count(*) FROM graph_closure(t)",
+        idioms.CLOSURE,
+    ),
+    "quantities": whole(
+        lambda r, n: inputs.assemblies(r, n * 20_000),
+        "SELECT count(*), sum(quantity) FROM graph_quantities(t, quantity => 'q')",
+        idioms.QUANTITIES,
+    ),
+    "reduction": whole(
+        lambda _, n: inputs.debian(n, acyclic=True),
+        "SELECT count(*) FROM graph_reduction(t) WHERE NOT implied",
+        [Idiom("rustworkx", "build and reduce", idioms.rustworkx_reduction)],
     ),
 }
+# No peer has a fast critical path, so this is timed beside `toposort`, whose graph it has.
+SCHEDULE = whole(
+    lambda r, n: inputs.tasks(r, n * 1_000_000), "SELECT count(node), sum(slack) FROM graph_schedule(t, u)", []
+)
 
 
 Change = Callable[[Rng, Tables], Tables]
@@ -188,4 +243,5 @@ VARIANTS = {
     "dfs.text": renamed("dfs", lambda column: column.cast(pa.string()), "'0'"),
     **{f"{b}.{shape.__name__}": shaped(b, shape) for b in ["toposort", "dfs"] for shape in [inputs.chain, inputs.star]},
 }
-WORKLOADS = MAIN | VARIANTS
+WORKLOADS = MAIN | VARIANTS | {"schedule": SCHEDULE}
+TABLE_FUNCTIONS = [name for name, w in WORKLOADS.items() if "." not in name and re.search(r"FROM \w+\(", w.timed)]
