@@ -8,30 +8,17 @@ use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::Result;
 use datafusion::logical_expr::{Expr, TableType};
-use datafusion::physical_expr::PhysicalSortExpr;
-use datafusion::physical_expr::expressions::lit;
-use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use datafusion_ragged::internal::{
     Call, DiffOperator, GraphOperator, TableExec, plan_apart, plan_in_order, seal,
 };
 
 use crate::diff;
+use crate::stages::staged;
 use crate::summarize::SummarizeExec;
 
 #[derive(Debug)]
 pub(crate) struct DistributedCall(pub(crate) Call);
-
-/// `plan` as stages of its own, whose output is merged into one partition.
-///
-/// A merge on a constant keeps no order. It stands here because Ballista ends a stage at a merge and
-/// leaves the plan below it alone, where below a coalesce it would optimize that plan again.
-fn staged(plan: Arc<dyn ExecutionPlan>) -> Arc<dyn ExecutionPlan> {
-    Arc::new(SortPreservingMergeExec::new(
-        [PhysicalSortExpr::new_default(lit(true))].into(),
-        plan,
-    ))
-}
 
 #[async_trait]
 impl TableProvider for DistributedCall {

@@ -19,6 +19,7 @@ mod prepare;
 #[doc(hidden)]
 pub mod services;
 mod session;
+mod stages;
 mod summarize;
 mod travel;
 

@@ -4,18 +4,15 @@ use std::sync::Arc;
 
 use ballista_core::extension::SessionConfigExt;
 use ballista_core::utils::default_session_builder;
-use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder};
-use datafusion::physical_optimizer::PhysicalOptimizerRule;
-use datafusion::physical_plan::ExecutionPlan;
 use datafusion::prelude::SessionConfig;
 use datafusion_ragged::SessionStateBuilderExt;
-use datafusion_ragged::internal::unseal;
 use ragged_engine::DistrustFloatStatistics;
 
 use crate::codec::{LogicalCodec, PhysicalCodec};
+use crate::stages::ReadyForStages;
 
 /// The largest message between processes. A plan carries its constant lists, and Ballista's 16 MiB
 /// would hold only about a million words.
@@ -36,7 +33,7 @@ pub(crate) fn server_state(config: SessionConfig) -> Result<SessionState> {
     let state = default_session_builder(keeping_subqueries(configured(config), false))?;
     let mut rules = state.physical_optimizers().to_vec();
     rules.insert(0, Arc::new(DistrustFloatStatistics));
-    rules.push(Arc::new(Unseal));
+    rules.push(Arc::new(ReadyForStages));
     // A cached listing would hide a file that was written since.
     let runtime =
         RuntimeEnvBuilder::from_runtime_env(state.runtime_env()).with_object_list_cache_limit(0);
@@ -45,28 +42,6 @@ pub(crate) fn server_state(config: SessionConfig) -> Result<SessionState> {
         .with_runtime_env(runtime.with_cache_manager(cache).build_arc()?)
         .with_physical_optimizer_rules(rules);
     Ok(builder.with_ragged().build())
-}
-
-/// The last rule. Ballista has to see the arguments' real plans, to cut them into stages.
-#[derive(Debug)]
-struct Unseal;
-
-impl PhysicalOptimizerRule for Unseal {
-    fn name(&self) -> &str {
-        "ragged_unseal"
-    }
-
-    fn schema_check(&self) -> bool {
-        true
-    }
-
-    fn optimize(
-        &self,
-        plan: Arc<dyn ExecutionPlan>,
-        _: &ConfigOptions,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
-        unseal(plan)
-    }
 }
 
 pub(crate) fn keeping_subqueries(mut config: SessionConfig, keep: bool) -> SessionConfig {

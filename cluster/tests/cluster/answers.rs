@@ -116,6 +116,65 @@ async fn graphs_and_packed_files() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn graph_questions_and_keys() {
+    let cluster = Cluster::start().await;
+    let (edges, acyclic) = (
+        "(SELECT a, b, id FROM t)",
+        "(SELECT a, b, 1 AS q FROM t WHERE a < b)",
+    );
+    for query in [
+        format!("* FROM graph_components({edges}) ORDER BY node"),
+        format!("* FROM graph_components({edges}, kind => 'strong') ORDER BY node"),
+        format!("* FROM graph_shortest_paths({edges}, [419], weight => 'id', max_distance => 9000, direction => 'both') ORDER BY node"),
+        format!("path FROM graph_shortest_paths({acyclic}) WHERE node % 100 = 7 ORDER BY node"),
+        format!("* FROM graph_closure({edges}, max_depth => 2) ORDER BY source, node"),
+        format!("* FROM graph_quantities({acyclic}, quantity => 'q') ORDER BY source, node"),
+        format!("* FROM graph_schedule({acyclic}, (SELECT id, b / 7.0 FROM t)) ORDER BY node"),
+        format!("* FROM graph_reduction({edges}, on_cycle => 'group') ORDER BY 1, 2"),
+        "* FROM graph_components((SELECT struct(a % 2, 'k' || a), struct(b % 2, 'k' || b) FROM t)) ORDER BY node".to_owned(),
+        "* FROM list_keep((SELECT a, s FROM t), [0, 419]) ORDER BY idx".to_owned(),
+        "* FROM list_diff(t, (SELECT b, a FROM t WHERE id > 9), keys => ['a', 'b']) ORDER BY idx".to_owned(),
+        "list_keep(words, ['w1']), list_lookup(words, (SELECT array_agg('w' || id ORDER BY id) FROM t), -1) FROM t ORDER BY id".to_owned(),
+    ] {
+        same_answer(&cluster, &format!("SELECT {query}")).await;
+    }
+    let plan = table(
+        &cluster.remote,
+        &format!("EXPLAIN SELECT * FROM graph_components({edges})"),
+    )
+    .await
+    .unwrap();
+    assert!(plan.contains("GraphSummarizeExec"), "{plan}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn any_query_is_an_argument() {
+    let cluster = Cluster::start().await;
+    for query in [
+        "SELECT l.a FROM t l JOIN t r ON l.b = r.id WHERE r.s LIKE 'é1%' ORDER BY l.id",
+        "SELECT a FROM t WHERE b IN (SELECT id FROM t WHERE id < 40) ORDER BY id",
+        "SELECT a FROM t ORDER BY b, id OFFSET 1900",
+        "SELECT a FROM t ORDER BY b, id LIMIT 50 OFFSET 7",
+        "SELECT sum(a) OVER (ORDER BY id) % 1500 AS a FROM t ORDER BY id",
+        "SELECT a FROM t WHERE id < 9 UNION ALL VALUES (419) ORDER BY 1",
+    ] {
+        for call in [
+            format!("list_diff(({query}), [419])"),
+            format!("list_diff((SELECT a FROM t), ({query}))"),
+            format!("graph_dfs((SELECT a, b FROM t), ({query}))"),
+            format!(
+                "graph_toposort(({}), on_cycle => 'group')",
+                query
+                    .replacen(" FROM", ", -1 FROM", 1)
+                    .replace("(419)", "(419, 1)")
+            ),
+        ] {
+            same_answer(&cluster, &format!("SELECT * FROM {call} ORDER BY idx")).await;
+        }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn one_command_starts_a_cluster_and_another_queries_it() {
     let (port, folder) = (free_ports(), tempfile::tempdir().unwrap());
     let _cluster = Process::start(&["local", "--port", &port.to_string()]);

@@ -84,12 +84,12 @@ async fn a_killed_executor_never_shortens_the_answer() {
         until(|| cluster.finished(survivors).len() > before).await;
         cluster.executors.truncate(survivors);
         assert!(!query.is_finished());
-        match query.await.unwrap() {
-            Ok(answer) => assert_eq!((answer, survivors), (expected.clone(), 1)),
-            Err(error) => assert!(
-                error.to_string().to_lowercase().contains("executor"),
-                "{error}"
-            ),
+        match (survivors, query.await.unwrap()) {
+            (1, answer) => assert_eq!(answer.unwrap(), expected),
+            (_, answer) => {
+                let message = answer.unwrap_err().to_string();
+                assert!(message.to_lowercase().contains("executor"), "{message}");
+            }
         }
     }
 }
