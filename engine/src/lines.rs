@@ -86,6 +86,11 @@ impl Operator for ReadLines {
                     idx += 1;
                     let text = str::from_utf8(&line)
                         .map_err(|_| file.fault(format_args!("line {idx} {NOT_UTF8}")))?;
+                    if idx == 1 && !text.ends_with('\n') && text.trim_end().contains('\r') {
+                        return Err(file.fault(
+                            "its lines end with CR alone. Save it with LF or CRLF line endings",
+                        ));
+                    }
                     values.try_append_value(text.lines().next().unwrap_or_default())?;
                 }
                 let columns = vec![

@@ -154,6 +154,7 @@ fn what_is_ambiguous_names_its_cause() {
         ),
         (b"word\ncaf\xe9\n", SUBTRACT, &["UTF-8"]),
         (b"w\0\n\0a\0\n\0", SUBTRACT, &["UTF-8"]),
+        (b"the\rof\r", "FROM read_lines('f.csv')", &["CR alone"]),
         (b"", SORT, &["got none"]),
     ] {
         let message = on_file(saved, sql).unwrap_err();
