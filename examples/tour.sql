@@ -35,9 +35,17 @@ GROUP BY level ORDER BY level;
 -- What must be rebuilt after libgit2 changes, in order.
 SELECT idx, level, node FROM graph_toposort(edges, 'libgit2-1.5', on_cycle => 'group') ORDER BY idx LIMIT 6;
 
+-- Why does git need libgmp10? The shortest chain of dependencies.
+SELECT str_join(path, ' -> ') AS why
+FROM graph_shortest_paths(edges, 'git', direction => 'backward') WHERE node = 'libgmp10';
+
+-- The dependencies of git that it would get anyway, through another.
+SELECT array_agg(from_node ORDER BY from_node) AS implied
+FROM graph_reduction(edges, on_cycle => 'group') WHERE to_node = 'git' AND implied;
+
 -- The rows of one file that are new since another: what curl's install adds to git's.
 SELECT idx AS line, value AS package
-FROM list_diff((SELECT * FROM 'examples/data/installed_today.csv'), (SELECT * FROM 'examples/data/installed_yesterday.csv'))
+FROM list_diff('examples/data/installed_today.csv', 'examples/data/installed_yesterday.csv')
 ORDER BY idx;
 
 -- A list of strings as one TensorFlow Lite string tensor, read back in constant time.
