@@ -349,13 +349,6 @@ pub(super) fn ahead(nodes: &[u32], i: usize) -> usize {
     nodes.get(i + LOOKAHEAD).map_or(0, |node| *node as usize)
 }
 
-pub(super) fn count_each(counts: &mut [u32], nodes: &[u32]) {
-    for (i, node) in nodes.iter().enumerate() {
-        prefetch(counts.as_ptr(), ahead(nodes, i));
-        counts[*node as usize] += 1;
-    }
-}
-
 /// Sorts `block[..len]` with a fixed network: a comparison sort would mispredict on most nodes.
 #[inline(always)]
 fn sort_few(block: &mut [u32; 8], len: usize) {

@@ -59,11 +59,13 @@ mod traversal;
 
 // What several algorithms share.
 mod find_cycle;
+mod levels;
 mod node_set;
 mod per_source;
 mod radix_heap;
 mod sort;
 mod strong_components;
+mod waiting;
 
 pub use batches::{GraphBatches, OutputOptions};
 pub use builder::GraphBuilder;

@@ -5,17 +5,22 @@
 //! own slack, whichever successor allows least. On a critical path each wait is a number minus
 //! itself, so the slack is exactly 0 with floats too, as a difference of two sums would not be.
 
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
 use super::adjacency::Successors;
 use super::blocks::Block;
 use super::digraph::Graph;
 use super::edge_list::Direction;
+use super::levels::Levels;
 use super::nodes::NONE;
 use super::rows::{Column, RowStream, Rows};
 use super::signature::{Algorithm, ColumnType, Input, SecondRelation, Signature};
 use super::sort::sort_by;
-use super::toposort::OnCycle;
 use super::traversal::Traversal;
 use crate::error::{Result, failed};
+use crate::monitor::{CHECK_EVERY, Reservation};
+use crate::parallel::for_each;
 use crate::simd::prefetch;
 
 const NAME: &str = "graph_schedule";
@@ -34,15 +39,12 @@ impl Traversal {
 #[derive(Debug)]
 struct Schedule;
 
-/// Side by side, so that a task costs one cache miss.
-#[derive(Clone, Copy)]
-#[repr(align(32))]
+/// What an edge reads of its target, side by side so that it costs one cache miss.
+#[derive(Default)]
+#[repr(align(16))]
 struct Task {
-    start: u64,
-    /// The duration, until the task's turn in the first pass.
-    finish: u64,
-    slack: u64,
-    parent: u32,
+    start: AtomicU64,
+    slack: AtomicU64,
 }
 
 impl Algorithm for Schedule {
@@ -70,68 +72,81 @@ impl Algorithm for Schedule {
         let (edges, nodes, times) = (&graph.edges, graph.node_count(), input.weight_type);
         let scratch = graph
             .reservation
-            .sibling(nodes * (size_of::<Task>() + 20))?;
-        let mut tasks = tasks(&graph, input.durations)?;
-        let mut order = Vec::with_capacity(nodes);
-        for step in graph.toposort_from(None, OnCycle::Error)? {
-            order.push(step?.node.0);
-        }
-        let look_ahead = |order: &[u32], i: usize, tasks: &[Task]| {
-            edges.prefetch_ahead(order, i);
-            if let Some(later) = order.get(i + 6) {
-                let used = edges.successors(*later).iter().chain([later]);
-                used.for_each(|node| prefetch(tasks.as_ptr(), *node as usize));
+            .sibling(nodes * (size_of::<Task>() + 32))?;
+        let (durations, levels) = (durations(&graph, input.durations)?, Levels::of(&graph)?);
+        let tasks = Vec::from_iter((0..nodes).map(|_| Task::default()));
+        let parents = Vec::from_iter((0..nodes).map(|_| AtomicU32::new(NONE)));
+        // A finish that overflows is held just past the greatest time, so that later sums cannot wrap.
+        let finish_of = |node: u32| {
+            let start = tasks[node as usize].start.load(Relaxed);
+            times
+                .add(start, durations[node as usize])
+                .min(times.greatest() + 1)
+        };
+        let look_ahead = |run: &[u32], i: usize| {
+            edges.prefetch_ahead(run, i);
+            if let Some(later) = run.get(i + 6) {
+                prefetch(durations.as_ptr(), *later as usize);
+                prefetch(tasks.as_ptr(), *later as usize);
+                edges
+                    .successors(*later)
+                    .iter()
+                    .for_each(|node| prefetch(tasks.as_ptr(), *node as usize));
             }
-            scratch.check_at(i)
         };
 
-        let mut end = 0;
-        for (i, node) in order.iter().enumerate() {
-            look_ahead(&order, i, &tasks)?;
-            let task = &mut tasks[*node as usize];
-            let finish = times.add(task.start, task.finish);
-            if finish > times.greatest() {
-                let (node, data_type) = (graph.nodes.show(*node), times.data_type());
-                return Err(failed(
-                    NAME,
-                    format!("the finish of {node} overflows {data_type}"),
-                ));
+        levels.visit(Direction::Forward, &scratch, |run| {
+            for (i, node) in run.iter().enumerate() {
+                look_ahead(run, i);
+                let finish = finish_of(*node);
+                for target in edges.successors(*node) {
+                    // Most edges change nothing, and a load costs far less than an exchange.
+                    let start = &tasks[*target as usize].start;
+                    if start.load(Relaxed) < finish {
+                        start.fetch_max(finish, Relaxed);
+                    }
+                }
             }
-            (task.finish, end) = (finish, end.max(finish));
-            for target in edges.successors(*node) {
-                let next = &mut tasks[*target as usize];
-                let is_later =
-                    (finish > next.start) | ((finish == next.start) & (*node < next.parent));
-                next.parent = std::hint::select_unpredictable(is_later, *node, next.parent);
-                next.start = next.start.max(finish);
+        })?;
+        let end = (0..nodes as u32).map(finish_of).max().unwrap_or(0);
+        if end > times.greatest() {
+            let node = levels.order.iter().find(|node| finish_of(**node) == end);
+            let (node, data_type) = (graph.nodes.show(*node.unwrap_or(&0)), times.data_type());
+            return Err(failed(
+                NAME,
+                format!("the finish of {node} overflows {data_type}"),
+            ));
+        }
+        levels.visit(Direction::Backward, &scratch, |run| {
+            for (i, node) in run.iter().enumerate() {
+                look_ahead(run, i);
+                let finish = finish_of(*node);
+                let mut slack = times.subtract(end, finish);
+                for target in edges.successors(*node) {
+                    let next = &tasks[*target as usize];
+                    let start = next.start.load(Relaxed);
+                    slack = slack
+                        .min(times.add(times.subtract(start, finish), next.slack.load(Relaxed)));
+                    if start == finish {
+                        parents[*target as usize].fetch_min(*node, Relaxed);
+                    }
+                }
+                tasks[*node as usize].slack.store(slack, Relaxed);
             }
-        }
-        order.reverse();
-        for (i, node) in order.iter().enumerate() {
-            look_ahead(&order, i, &tasks)?;
-            let finish = tasks[*node as usize].finish;
-            let allowed = edges.successors(*node).iter().map(|target| {
-                let next = &tasks[*target as usize];
-                times.add(times.subtract(next.start, finish), next.slack)
-            });
-            tasks[*node as usize].slack = allowed.fold(times.subtract(end, finish), u64::min);
-        }
+        })?;
 
-        // One wide integer compares faster than a pair does.
-        let key = |(task, node): (&Task, u32)| u128::from(task.start) << 32 | u128::from(node);
-        let mut keys = Vec::from_iter(tasks.iter().zip(0..).map(key));
-        sort_by(&mut keys, &scratch, u128::cmp)?;
+        let order = by_start(&tasks, &scratch)?;
         let reservation = scratch.sibling(32 * nodes)?;
-        let [mut starts, mut finishes, mut slacks] = [(); 3].map(|()| Vec::with_capacity(nodes));
-        let mut parents = Vec::with_capacity(nodes);
-        for (node, key) in order.iter_mut().zip(keys) {
-            *node = key as u32;
-            let task = tasks[*node as usize];
-            starts.push(task.start);
-            finishes.push(task.finish);
-            slacks.push(task.slack);
-            parents.push(task.parent);
-        }
+        let starts = for_nodes(&order, &scratch, |node| {
+            tasks[node as usize].start.load(Relaxed)
+        })?;
+        let slacks = for_nodes(&order, &scratch, |node| {
+            tasks[node as usize].slack.load(Relaxed)
+        })?;
+        let parents = for_nodes(&order, &scratch, |node| {
+            parents[node as usize].load(Relaxed)
+        })?;
+        let finishes = for_nodes(&order, &scratch, finish_of)?;
         let columns = vec![
             Column::Nodes(order),
             Column::Weights(starts, times),
@@ -143,27 +158,63 @@ impl Algorithm for Schedule {
     }
 }
 
-/// A task for each node, with its one duration.
-fn tasks(graph: &Graph, durations: Vec<Block>) -> Result<Vec<Task>> {
-    let blank = Task {
-        start: 0,
-        finish: MISSING,
-        slack: 0,
-        parent: NONE,
+/// The `value` of each of `nodes`, on all threads, as each is a cache miss.
+fn for_nodes<T: Copy + Default + Send>(
+    nodes: &[u32],
+    reservation: &Reservation,
+    value: impl Fn(u32) -> T + Sync,
+) -> Result<Vec<T>> {
+    let mut values = vec![T::default(); nodes.len()];
+    for_each(
+        reservation,
+        values
+            .chunks_mut(CHECK_EVERY)
+            .zip(nodes.chunks(CHECK_EVERY)),
+        |(values, nodes)| {
+            values
+                .iter_mut()
+                .zip(nodes)
+                .for_each(|(slot, node)| *slot = value(*node));
+            Ok(())
+        },
+    )?;
+    Ok(values)
+}
+
+/// The nodes by their start, and then ascending. One integer compares faster than a pair does.
+fn by_start(tasks: &[Task], reservation: &Reservation) -> Result<Vec<u32>> {
+    let starts = || {
+        tasks
+            .iter()
+            .map(|task| task.start.load(Relaxed))
+            .zip(0_u32..)
     };
-    let (mut tasks, mut repeated) = (vec![blank; graph.node_count()], NONE);
-    for block in durations {
+    if starts().all(|(start, _)| u32::try_from(start).is_ok()) {
+        let mut keys = Vec::from_iter(starts().map(|(start, node)| start << 32 | u64::from(node)));
+        sort_by(&mut keys, reservation, u64::cmp)?;
+        return Ok(keys.iter().map(|key| *key as u32).collect());
+    }
+    let mut keys =
+        Vec::from_iter(starts().map(|(start, node)| u128::from(start) << 32 | u128::from(node)));
+    sort_by(&mut keys, reservation, u128::cmp)?;
+    Ok(keys.iter().map(|key| *key as u32).collect())
+}
+
+/// Each node's one duration.
+fn durations(graph: &Graph, rows: Vec<Block>) -> Result<Vec<u64>> {
+    let (mut durations, mut repeated) = (vec![MISSING; graph.node_count()], NONE);
+    for block in rows {
         graph.reservation.check()?;
         for (node, duration) in block.nodes.iter().zip(&block.values) {
-            if std::mem::replace(&mut tasks[*node as usize].finish, *duration) != MISSING {
+            if std::mem::replace(&mut durations[*node as usize], *duration) != MISSING {
                 repeated = repeated.min(*node);
             }
         }
     }
-    let (node, fault) = match tasks.iter().position(|task| task.finish == MISSING) {
+    let (node, fault) = match durations.iter().position(|duration| *duration == MISSING) {
         _ if repeated != NONE => (repeated, "more than one row"),
         Some(node) => (node as u32, "no row"),
-        None => return Ok(tasks),
+        None => return Ok(durations),
     };
     Err(failed(
         NAME,

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use arrow_schema::ArrowError;
 
-use super::adjacency::{Adjacency, FEW, RUN, Successors, ahead, count_each};
+use super::adjacency::{Adjacency, Successors, ahead};
 use super::digraph::{Graph, NodeId};
 use super::edge_list::Direction;
 use super::node_set::{NodeSet, sort_nodes};
@@ -19,9 +19,9 @@ use super::rows::{Column, RowStream, Rows};
 use super::signature::{Algorithm, ColumnType, Input, SecondRelation, Signature};
 use super::strong_components::StrongComponents;
 use super::traversal::Traversal;
+use super::waiting::Waiting;
 use crate::error::{Result, choose, failed, invalid};
-use crate::monitor::{CHECK_EVERY, Reservation};
-use crate::simd::{prefetch, with_isa};
+use crate::monitor::Reservation;
 
 /// Whose topological sort to reproduce. Parses from `plain` and `paddle`, in any letter case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -90,8 +90,7 @@ pub struct Toposort<'a> {
     graph: &'a Graph,
     /// Present under [`OnCycle::Group`], where it is the condensed graph that is sorted.
     groups: Option<Arc<(StrongComponents, Adjacency)>>,
-    /// For each node, the incoming edges whose source has not come out.
-    waiting: Vec<u32>,
+    waiting: Waiting,
     /// The levels found so far, back to back, then room for the rest and one more.
     order: Vec<u32>,
     /// Positions in `order`: the next node to come out, and the current level's bounds.
@@ -102,7 +101,6 @@ pub struct Toposort<'a> {
     /// The next member of the component that is coming out, or [`NONE`].
     member: u32,
     fails_on_cycle: bool,
-    scratch: Box<[u32; RUN * FEW]>,
     reservation: Arc<Reservation>,
 }
 
@@ -162,10 +160,7 @@ impl Graph {
         let sources = NodeSet::of(self.node_count(), self.checked(sources)?);
         let mut sort = Toposort::new(self, None, false)?;
         sort.wait_for(self.edges.targets())?;
-        if let Some(source) = sources
-            .iter()
-            .find(|source| sort.waiting[*source as usize] > 0)
-        {
+        if let Some(source) = sources.iter().find(|source| sort.waiting.waits(*source)) {
             let fault = format!(
                 "with `style` 'paddle', `sources` must have no incoming edge, but {} has one",
                 self.nodes.show(source)
@@ -188,7 +183,7 @@ impl<'a> Toposort<'a> {
             reservation: Arc::new(graph.reservation.sibling(8 * nodes + nodes / 8)?),
             graph,
             groups,
-            waiting: vec![0; nodes],
+            waiting: Waiting::new(nodes),
             order: vec![0; nodes + 1],
             next: 0,
             level_start: 0,
@@ -196,16 +191,11 @@ impl<'a> Toposort<'a> {
             level: 0,
             member: NONE,
             fails_on_cycle,
-            scratch: Box::new([0; _]),
         })
     }
 
     fn wait_for(&mut self, targets: &[u32]) -> Result<()> {
-        for targets in targets.chunks(CHECK_EVERY) {
-            self.reservation.check()?;
-            count_each(&mut self.waiting, targets);
-        }
-        Ok(())
+        self.waiting.add_all(targets, &self.reservation)
     }
 
     /// Counts only the edges that leave `sources` and what they reach.
@@ -226,7 +216,7 @@ impl<'a> Toposort<'a> {
             edges.prefetch_span(ahead(&queue[..tail], head) as u32);
             edges.prefetch_successors(queue[(head + 16).min(tail - 1)]);
             arrivals = edges.successors(queue[head]);
-            count_each(&mut self.waiting, arrivals);
+            self.waiting.add(arrivals);
             head += 1;
         }
     }
@@ -235,7 +225,7 @@ impl<'a> Toposort<'a> {
     fn start(&mut self, candidates: impl Iterator<Item = u32>) {
         for node in candidates {
             self.order[self.level_end] = node;
-            self.level_end += usize::from(self.waiting[node as usize] == 0);
+            self.level_end += usize::from(!self.waiting.waits(node));
         }
     }
 
@@ -246,16 +236,9 @@ impl<'a> Toposort<'a> {
             .as_ref()
             .map_or(&self.graph.edges, |groups| &groups.1);
         let (done, rest) = self.order.split_at_mut(self.level_end);
-        let mut next = Level {
-            waiting: &mut self.waiting,
-            nodes: rest,
-            len: 0,
-        };
-        for run in done[self.level_start..].chunks(RUN) {
-            self.reservation.check()?;
-            with_isa!(_ => edges.flat_successors(run, &mut self.scratch, #[inline(always)] |targets| next.release(targets)));
-        }
-        let len = next.len;
+        let len =
+            self.waiting
+                .release(edges, &done[self.level_start..], rest, &self.reservation)?;
         sort_nodes(&mut rest[..len], edges.node_count(), &self.reservation)?;
         (self.level_start, self.level_end) = (self.level_end, self.level_end + len);
         self.level += u32::from(len > 0);
@@ -271,36 +254,17 @@ impl<'a> Toposort<'a> {
         }
         self.level_start = self.level_end;
         let fails = std::mem::take(&mut self.fails_on_cycle);
-        if advanced? || !fails || self.waiting.iter().all(|edges| *edges == 0) {
+        if advanced?
+            || !fails
+            || !(0..self.graph.node_count() as u32).any(|node| self.waiting.waits(node))
+        {
             return Ok(false);
         }
         let cycle = self
             .graph
-            .find_cycle(|node| self.waiting[node as usize] > 0, true)?;
+            .find_cycle(|node| self.waiting.waits(node), true)?;
         let fault = format!("`edges` has a cycle: {}", self.graph.show_cycle(&cycle));
         Err(failed(self.graph.function, fault))
-    }
-}
-
-/// The level being found.
-struct Level<'a> {
-    waiting: &'a mut [u32],
-    nodes: &'a mut [u32],
-    len: usize,
-}
-
-impl Level<'_> {
-    #[inline(always)]
-    fn release(&mut self, targets: &[u32]) {
-        let mut len = self.len;
-        for (i, target) in targets.iter().enumerate() {
-            prefetch(self.waiting.as_ptr(), ahead(targets, i));
-            let waiting = &mut self.waiting[*target as usize];
-            *waiting -= 1;
-            self.nodes[len] = *target;
-            len += usize::from(*waiting == 0);
-        }
-        self.len = len;
     }
 }
 

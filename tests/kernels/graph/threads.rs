@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
 use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
 use arrow_schema::ArrowError;
 use fastrand::Rng;
@@ -110,6 +111,88 @@ fn threads_change_no_answer() {
                 "{traversal:?}"
             );
         }
+    }
+}
+
+/// Levels that are wide enough to be shared, and a node with more incoming edges than a byte counts.
+#[test]
+fn wide_levels() {
+    const NODES: usize = 40_000;
+    for seed in seeds(2) {
+        let mut rng = Rng::with_seed(seed);
+        let mut edges = Vec::from_iter(
+            (NODES / 4..NODES)
+                .flat_map(|to| [to; 2])
+                .map(|to| (rng.usize(..to - NODES / 5), to)),
+        );
+        edges.extend((0..9_000).flat_map(|from| [(from, NODES - 1), (0, from + 9_000)]));
+        let durations = Vec::from_iter((0..NODES).map(|_| rng.i64(0..4) << (33 * (seed % 2))));
+        edges.extend((0..NODES / 4).map(|from| (from, NODES - 2)));
+        edges.sort_unstable();
+
+        let (mut levels, mut starts, mut parents) =
+            (vec![0; NODES], vec![0; NODES], vec![None; NODES]);
+        for &(from, to) in &edges {
+            levels[to] = levels[to].max(levels[from] + 1);
+            let finish = starts[from] + durations[from];
+            if parents[to].is_none() || finish > starts[to] {
+                (starts[to], parents[to]) = (finish, Some(from as i64));
+            }
+        }
+        let mut tails = durations.clone();
+        edges
+            .iter()
+            .rev()
+            .for_each(|&(from, to)| tails[from] = tails[from].max(durations[from] + tails[to]));
+        let end = *tails.iter().max().unwrap();
+
+        let integers = |values: Vec<i64>| Arc::new(Int64Array::from(values)) as ArrayRef;
+        let (from, to) = edges
+            .iter()
+            .map(|(from, to)| (*from as i64, *to as i64))
+            .unzip();
+        let edges =
+            RecordBatch::try_from_iter([("a", integers(from)), ("b", integers(to))]).unwrap();
+        let tasks = [
+            ("n", integers((0..NODES as i64).collect())),
+            ("d", integers(durations)),
+        ];
+        let tasks = RecordBatch::try_from_iter(tasks).unwrap();
+        let result = |traversal, second: Option<&RecordBatch>| {
+            let (schema, monitor) = (second.map(RecordBatch::schema), Arc::new(Threads(3)));
+            let mut query = GraphQuery::try_new_monitored(
+                traversal,
+                &edges.schema(),
+                schema.as_deref(),
+                monitor,
+            )
+            .unwrap();
+            query.add_edges(&edges).unwrap();
+            second.inspect(|second| query.add_sources(second).unwrap());
+            let rows = query.finish(None).unwrap().batch(0..NODES, None).unwrap();
+            move |name: &str| Vec::from_iter(rows[name].as_primitive::<Int64Type>())
+        };
+        let sorted_by = |key: &[i64]| {
+            let mut order = Vec::from_iter(0..NODES);
+            order.sort_by_key(|node| key[*node]);
+            move |value: &dyn Fn(usize) -> Option<i64>| {
+                Vec::from_iter(order.iter().map(|node| value(*node)))
+            }
+        };
+
+        let (got, expected) = (
+            result(Traversal::toposort(None, SortStyle::Plain).unwrap(), None),
+            sorted_by(&levels),
+        );
+        assert!(got("node") == expected(&|node| Some(node as i64)));
+        assert!(got("level") == expected(&|node| Some(levels[node])));
+        let (got, expected) = (
+            result(Traversal::schedule(), Some(&tasks)),
+            sorted_by(&starts),
+        );
+        assert!(got("start") == expected(&|node| Some(starts[node])));
+        assert!(got("slack") == expected(&|node| Some(end - starts[node] - tails[node])));
+        assert!(got("parent") == expected(&|node| parents[node]));
     }
 }
 

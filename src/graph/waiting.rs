@@ -1,0 +1,162 @@
+//! The counts of Kahn's algorithm: for each node, the incoming edges that it still waits for.
+
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::adjacency::{Adjacency, FEW, RUN, ahead};
+use crate::error::Result;
+use crate::monitor::{CHECK_EVERY, Reservation};
+use crate::parallel::{for_each_with, lock};
+use crate::simd::{prefetch, with_isa};
+
+/// The nodes of a level from which sharing it pays for starting threads.
+const WIDE: usize = 8 * RUN;
+
+/// Room for [`Adjacency::flat_successors`].
+type Scratch = Box<[u32; RUN * FEW]>;
+
+/// The counts are atomic so that threads can share a wide level. One thread alone just loads and stores.
+#[derive(Debug)]
+pub(super) struct Waiting {
+    counts: Vec<AtomicU32>,
+    scratch: Scratch,
+}
+
+impl Clone for Waiting {
+    fn clone(&self) -> Self {
+        let counts = self.counts.iter().map(|count| count.load(Relaxed).into());
+        Self {
+            counts: counts.collect(),
+            scratch: self.scratch.clone(),
+        }
+    }
+}
+
+impl Waiting {
+    pub(super) fn new(nodes: usize) -> Self {
+        Self {
+            counts: (0..nodes).map(|_| AtomicU32::new(0)).collect(),
+            scratch: Box::new([0; _]),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn waits(&self, node: u32) -> bool {
+        self.counts[node as usize].load(Relaxed) > 0
+    }
+
+    /// Counts an edge into each of `targets`.
+    #[inline]
+    pub(super) fn add(&mut self, targets: &[u32]) {
+        for (i, target) in targets.iter().enumerate() {
+            prefetch(self.counts.as_ptr(), ahead(targets, i));
+            *self.counts[*target as usize].get_mut() += 1;
+        }
+    }
+
+    /// The same on all threads. Each counts in bytes of its own, which stay in its cache far longer, and
+    /// passes on every 256 that a node collects.
+    pub(super) fn add_all(&mut self, targets: &[u32], reservation: &Reservation) -> Result<()> {
+        let nodes = self.counts.len();
+        let bytes = || Ok((vec![0_u8; nodes], reservation.sibling(nodes)?));
+        let parts = for_each_with(
+            reservation,
+            targets.chunks(CHECK_EVERY),
+            bytes,
+            |(own, _), targets| {
+                for (i, target) in targets.iter().enumerate() {
+                    prefetch(own.as_ptr(), ahead(targets, i));
+                    let count = &mut own[*target as usize];
+                    *count = count.wrapping_add(1);
+                    if *count == 0 {
+                        self.counts[*target as usize].fetch_add(256, Relaxed);
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        for (own, _) in parts {
+            self.counts
+                .iter_mut()
+                .zip(own)
+                .for_each(|(count, part)| *count.get_mut() += u32::from(part));
+        }
+        Ok(())
+    }
+
+    /// Takes away the edges that leave `level`. Writes the nodes that then wait for nothing to `freed`,
+    /// which has room for one more, in any order. Returns their number.
+    pub(super) fn release(
+        &mut self,
+        edges: &Adjacency,
+        level: &[u32],
+        freed: &mut [u32],
+        reservation: &Reservation,
+    ) -> Result<usize> {
+        if level.len() >= WIDE && reservation.threads() > 1 {
+            return self.release_shared(edges, level, freed, reservation);
+        }
+        let mut len = 0;
+        for run in level.chunks(RUN) {
+            reservation.check()?;
+            with_isa!(_ => edges.flat_successors(run, &mut self.scratch, #[inline(always)] |targets| {
+                len += count_down::<false>(&self.counts, targets, &mut freed[len..]);
+            }));
+        }
+        Ok(len)
+    }
+
+    fn release_shared(
+        &self,
+        edges: &Adjacency,
+        level: &[u32],
+        freed: &mut [u32],
+        reservation: &Reservation,
+    ) -> Result<usize> {
+        let result = Mutex::new((freed, 0));
+        let scratch = || -> Result<[Scratch; 2]> { Ok([Box::new([0; _]), Box::new([0; _])]) };
+        for_each_with(
+            reservation,
+            level.chunks(RUN),
+            scratch,
+            |[gathered, own], run| {
+                with_isa!(_ => edges.flat_successors(run, gathered, #[inline(always)] |targets| {
+                    for targets in targets.chunks(own.len() - 1) {
+                        let count = count_down::<true>(&self.counts, targets, &mut own[..]);
+                        let (freed, len) = &mut *lock(&result);
+                        freed[*len..][..count].copy_from_slice(&own[..count]);
+                        *len += count;
+                    }
+                }));
+                Ok(())
+            },
+        )?;
+        Ok(lock(&result).1)
+    }
+}
+
+/// Every target is written to `freed`, and only one that is free moves on, so there is no branch.
+#[inline(always)]
+fn count_down<const SHARED: bool>(
+    counts: &[AtomicU32],
+    targets: &[u32],
+    freed: &mut [u32],
+) -> usize {
+    let mut len = 0;
+    for (i, target) in targets.iter().enumerate() {
+        prefetch(counts.as_ptr(), ahead(targets, i));
+        let count = &counts[*target as usize];
+        let before = if SHARED {
+            count.fetch_sub(1, Relaxed)
+        } else {
+            count.load(Relaxed)
+        };
+        if !SHARED {
+            count.store(before - 1, Relaxed);
+        }
+        freed[len] = *target;
+        len += usize::from(before == 1);
+    }
+    len
+}
