@@ -70,19 +70,28 @@ impl<K: KeyType> ElementSet for Set<K> {
     }
 
     fn absent(&self, x: &dyn Array) -> Result<Mask> {
-        let xs = Elements::<Keys<K>>::keys(x, &self.x_type)?;
-        let (keys, all) = (&xs.values, 0..x.len());
         let (mut absent, added) = (Mask::empty(x.len()), self.added.load(Ordering::Relaxed));
-        match self.few.get().filter(|few| few.words.len() == added) {
-            _ if added == 0 => absent.set_all(all),
-            Some(y) => with_isa!(isa => scan(isa, (keys, all), (y, 0..added), &mut absent)),
-            None => {
-                with_isa!(isa => probe(isa, &self.set.read(), keys, all, #[inline(always)] |block| {
-                    absent.set(block.start, block.absent());
-                }))
+        let (few, shards) = (
+            self.few.get().filter(|few| few.words.len() == added),
+            self.set.read(),
+        );
+        Elements::<Keys<K>>::in_chunks(x, &self.x_type, |start, xs| {
+            let (keys, all) = (&xs.values, 0..xs.values.words.len());
+            match few {
+                _ if added == 0 => absent.set_all(start..start + all.end),
+                Some(y) => {
+                    let mut part = Mask::empty(all.end);
+                    with_isa!(isa => scan(isa, (keys, all.clone()), (y, 0..added), &mut part));
+                    all.step_by(64)
+                        .zip(part.words())
+                        .for_each(|(at, bits)| absent.set(start + at, *bits));
+                }
+                None => with_isa!(isa => probe(isa, &shards, keys, all, #[inline(always)] |block| {
+                    absent.set(start + block.start, block.absent());
+                })),
             }
-        }
-        if let Some(nulls) = &xs.nulls {
+        })?;
+        if let Some(nulls) = &x.logical_nulls().filter(|nulls| nulls.null_count() > 0) {
             let mut spared = Mask::empty(x.len());
             if !self.has_null.load(Ordering::Relaxed) {
                 spared.set_all(0..x.len());

@@ -9,7 +9,7 @@ use arrow_select::filter::{FilterBuilder, filter};
 use super::mask::Mask;
 use crate::error::Result;
 use crate::hash::{Keys, LongStrings};
-use crate::layout::{Offsets, StringRows, Strings, Views};
+use crate::layout::{Offsets, STRIDE, StringRows, Strings, Views};
 use crate::simd::{Isa, Key, with_isa};
 
 impl Mask {
@@ -85,8 +85,10 @@ impl Mask {
     }
 }
 
-/// The offsets and bytes of the `kept` strings whose bit is set. Arrow's filter calls `memcpy` for
-/// each run of them, which is slow when runs and strings are short.
+/// The mean bytes in a run of kept strings from which one `memcpy` for it beats a copy for each string.
+const LONG_RUN: usize = 96;
+
+/// The offsets and bytes of the `kept` strings whose bit is set.
 fn copy_kept<O: OffsetSizeTrait>(
     strings: &Offsets<O>,
     bits: &BooleanBuffer,
@@ -96,6 +98,10 @@ fn copy_kept<O: OffsetSizeTrait>(
         true => strings.total_size(0..bits.len()),
         false => bits.set_indices().map(|row| strings.size(row)).sum(),
     };
-    let copied = with_isa!(_ => Offsets::<O>::copy("list_diff", kept, most, strings.values_at(bits.set_indices())))?;
+    let most_runs = kept.min(bits.len() - kept + 1);
+    let copied = with_isa!(_ => match most >= LONG_RUN * most_runs || most >= STRIDE * kept {
+        true => Ok(strings.copy_runs(bits, kept, most)),
+        false => Offsets::<O>::copy("list_diff", kept, most, strings.values_at(bits.set_indices())),
+    })?;
     Ok(copied.into_buffers())
 }

@@ -224,7 +224,7 @@ impl<K: KeyType> Index<K> {
     /// Sets `positions[span]` for `xs[span]`, where an element is found.
     fn find(&self, xs: &Elements<Keys<K>>, span: Range<usize>, positions: &mut [i64]) {
         with_isa!(isa => probe(isa, &[&self.set], &xs.values, span.clone(), #[inline(always)] |block| {
-            block.numbers(isa, #[inline(always)] |row, number| positions[row] = self.first[number as usize]);
+            block.numbers(#[inline(always)] |row, number| positions[row] = self.first[number as usize]);
         }));
         if let Some(nulls) = &xs.nulls {
             span.filter(|row| nulls.is_null(*row))
@@ -236,11 +236,9 @@ impl<K: KeyType> Index<K> {
 impl<K: KeyType> Positions for Index<K> {
     fn positions(&self, x: &dyn Array) -> Result<Vec<i64>> {
         let mut positions = vec![NOT_FOUND; x.len()];
-        self.find(
-            &Elements::keys(x, &self.x_type)?,
-            0..x.len(),
-            &mut positions,
-        );
+        Elements::in_chunks(x, &self.x_type, |start, xs| {
+            self.find(&xs, 0..xs.values.words.len(), &mut positions[start..]);
+        })?;
         Ok(positions)
     }
 }

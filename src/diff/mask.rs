@@ -55,6 +55,10 @@ impl Mask {
         words[1] = bits >> 1 >> (63 - shift);
     }
 
+    pub(super) fn insert(&mut self, position: usize) {
+        self.words[position / 64] |= 1 << (position % 64);
+    }
+
     #[inline(always)]
     pub(super) fn set_all(&mut self, range: Range<usize>) {
         for start in range.clone().step_by(64) {

@@ -16,6 +16,7 @@ mod table;
 
 mod element_set;
 mod filter;
+mod fingerprints;
 mod mask;
 mod partition;
 mod positions;

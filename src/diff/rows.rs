@@ -3,19 +3,54 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::fingerprints::{absent_strings, suits};
 use super::mask::Mask;
 use super::scan::{beats_building, scan};
 use crate::equality::{Elements, KeyType, with_key_type};
 use crate::error::Result;
 use crate::hash::{Keys, Shard, probe};
-use crate::layout::Lists;
+use crate::layout::{Lists, Strings, is_string};
 use crate::simd::{Isa, Key, with_isa};
 
 /// Which elements of `x`, which is dense, are not in the same row of `y`.
 pub(super) fn absent_by_row(x: &Lists, y: &Lists) -> Result<Mask> {
-    with_key_type!(x.elements.data_type(), K => absent_by_key::<K>(x, y))
+    let mut absent = match by_fingerprint(x, y)? {
+        Some(absent) => absent,
+        None => with_key_type!(x.elements.data_type(), K => absent_by_key::<K>(x, y))?,
+    };
+    let nulls = |lists: &Lists| {
+        lists
+            .elements
+            .logical_nulls()
+            .filter(|nulls| nulls.null_count() > 0)
+    };
+    if let Some(x_nulls) = nulls(x) {
+        let y_nulls = nulls(y).map(|nulls| spans_among(&Mask::of(&!nulls.inner()), &y.spans));
+        let mut spared = Mask::empty(x.elements.len());
+        for (row, span) in x.spans.iter().enumerate() {
+            if y_nulls.as_ref().is_none_or(|nulls| nulls[row].is_empty()) {
+                spared.set_all(span.clone());
+            }
+        }
+        absent.decide_nulls(&x_nulls, &spared);
+    }
+    Ok(absent)
 }
 
+fn by_fingerprint(x: &Lists, y: &Lists) -> Result<Option<Mask>> {
+    if ![x, y]
+        .iter()
+        .all(|lists| is_string(lists.elements.data_type()))
+    {
+        return Ok(None);
+    }
+    let strings = |lists: &Lists| Strings::new(&lists.elements, lists.elements.len());
+    let ((xs, _), (ys, y_nulls)) = (strings(x)?, strings(y)?);
+    let (x, y) = ((&xs, &x.spans[..]), (&ys, &y.spans[..]));
+    Ok(suits(x, y).then(|| absent_strings(x, y, y_nulls.as_ref())))
+}
+
+/// The bits of NULL elements are left undecided.
 fn absent_by_key<K: KeyType>(x: &Lists, y: &Lists) -> Result<Mask> {
     let target = x.elements.data_type();
     let xs = Elements::<Keys<K>>::keys(&x.elements, target)?;
@@ -27,23 +62,9 @@ fn absent_by_key<K: KeyType>(x: &Lists, y: &Lists) -> Result<Mask> {
         ),
         None => (ys.values, Cow::from(&y.spans)),
     };
-
-    let mut kept = Mask::empty(x.elements.len());
-    with_isa!(isa => subtract(isa, (&xs.values, &x.spans), (&y_keys, &y_spans), &mut kept))?;
-
-    if let Some(nulls) = &xs.nulls {
-        let y_nulls = ys
-            .nulls
-            .map(|nulls| spans_among(&Mask::of(&!nulls.inner()), &y.spans));
-        let mut spared = Mask::empty(x.elements.len());
-        for (row, span) in x.spans.iter().enumerate() {
-            if y_nulls.as_ref().is_none_or(|nulls| nulls[row].is_empty()) {
-                spared.set_all(span.clone());
-            }
-        }
-        kept.decide_nulls(nulls, &spared);
-    }
-    Ok(kept)
+    let mut absent = Mask::empty(x.elements.len());
+    with_isa!(isa => subtract(isa, (&xs.values, &x.spans), (&y_keys, &y_spans), &mut absent))?;
+    Ok(absent)
 }
 
 /// Where `spans` lie once only the elements in `mask` remain.

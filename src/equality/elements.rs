@@ -12,7 +12,7 @@ use super::comparable::Family;
 use super::{exact, nested};
 use crate::error::Result;
 use crate::hash::Keys;
-use crate::layout::{Offsets, Strings, decode, logical};
+use crate::layout::{Offsets, Strings, decode, is_string, logical};
 use crate::simd::Key;
 
 /// Evaluates `$work` with `$key` naming the [`KeyType`] of elements of `$data_type`.
@@ -160,6 +160,24 @@ impl<K: KeyType> Elements<Keys<K>> {
             nulls: canonical.nulls,
             matchable: canonical.matchable,
         })
+    }
+
+    /// Passes the keys of `x` to `visit`, with the position of the first. Plain strings come a few at a
+    /// time, since their words would otherwise push a set out of the core's cache before they are used.
+    pub(crate) fn in_chunks(
+        x: &dyn Array,
+        target: &DataType,
+        mut visit: impl FnMut(usize, Self),
+    ) -> Result<()> {
+        let is_plain = is_string(x.data_type()) && x.as_any_dictionary_opt().is_none();
+        let chunk = if is_plain { 2048 } else { x.len().max(1) };
+        for start in (0..x.len()).step_by(chunk) {
+            visit(
+                start,
+                Self::keys(&x.slice(start, chunk.min(x.len() - start)), target)?,
+            );
+        }
+        Ok(())
     }
 
     /// The elements that can remove a value from `x`, unless all can.

@@ -12,6 +12,9 @@ use crate::error::Result;
 use crate::monitor::Reservation;
 use crate::simd::{Isa, Key, prefetch};
 
+/// Buckets that outgrow a core's own cache, once there are a few shards of them.
+const LARGE: usize = 1 << 12;
+
 /// The slot that holds a word, or else the empty one where it would go.
 pub(super) type Found = std::result::Result<usize, usize>;
 
@@ -128,7 +131,15 @@ impl<K: Key> Buckets<K> {
         words: usize,
         need_payloads: bool,
     ) -> Result<()> {
-        let count = match 2 * words >= self.slots() {
+        // In a large table a probe waits for memory, so fewer bytes matter more than fewer spills.
+        // Buckets of only four words would spill too often.
+        let is_large = self.count >= LARGE && K::LINE >= 8;
+        let count = match if is_large {
+            3 * words >= 2 * self.slots()
+        } else {
+            2 * words >= self.slots()
+        } {
+            true if is_large => 9 * words / 4 / K::LINE + 1,
             true => Self::count_for(words).max(2 * self.count),
             false if need_payloads && self.payloads.is_empty() => self.count,
             false => return Ok(()),

@@ -1,14 +1,14 @@
 //! Elements as fixed-width words that compare in vector registers.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use arrow_buffer::ScalarBuffer;
 use foldhash::fast::RandomState;
 
 use crate::error::Result;
-use crate::layout::{StringRows, Strings, check_string_size, with_strings};
-use crate::simd::{Key, set_bits, with_isa};
+use crate::layout::{PaddedBytes, StringRows, Strings, check_string_size, windows, with_strings};
+use crate::simd::{Key, collect_exact, with_isa};
 
 /// The longest string that a word holds whole, below a top byte for its length.
 const SHORT: usize = 15;
@@ -57,23 +57,23 @@ impl<K: Key> Keys<K> {
 
 impl Keys<u128> {
     pub(crate) fn of_strings(strings: Strings) -> Result<Self> {
-        /// One seed for the process, so that words made at different times compare.
-        static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::default);
-
-        let (mut words, longest) =
-            with_strings!(&strings, strings => with_isa!(_ => short_words(strings)));
-        if longest <= SHORT {
-            return Ok(Self::exact(words));
-        }
-        check_string_size(longest)?;
-        let (long, seed) = (LongStrings::of(strings), &*SEED);
-        with_strings!(&long.strings, strings => for (block, bits) in long.bits.iter().enumerate() {
-            for index in set_bits(*bits).map(|i| 64 * block + i) {
-                let (bytes, mut hasher) = (strings.value(index).bytes(), seed.build_hasher());
-                hasher.write(bytes);
-                words[index] = long_word(bytes.len(), hasher.finish());
+        let size_bits = with_strings!(&strings, strings => with_isa!(_ => {
+            let mut bits = 0;
+            for size in strings.sizes(0..strings.rows()) {
+                bits |= size;
             }
-        });
+            bits
+        }));
+        // `SHORT` is all ones, so no size is greater unless it has a higher bit.
+        if size_bits <= SHORT {
+            return Ok(Self::exact(
+                with_strings!(&strings, strings => with_isa!(_ => short_words(strings))),
+            ));
+        }
+        let long = LongStrings::of(strings);
+        let (words, longest) =
+            with_strings!(&long.strings, strings => with_isa!(_ => any_words(strings)));
+        check_string_size(longest)?;
         Ok(Self {
             words: words.into(),
             long: Some(long),
@@ -94,15 +94,52 @@ impl Keys<u128> {
     }
 }
 
-/// Each string's word, which is junk if it is long, and the greatest length.
 #[inline(always)]
-fn short_words(strings: &impl StringRows) -> (Vec<u128>, usize) {
-    let (mut words, mut longest) = (vec![0; strings.rows()], 0);
-    for (word, string) in words.iter_mut().zip(strings.values(0..strings.rows())) {
-        longest = longest.max(string.len);
-        *word = string.head() | (string.len as u128) << 120;
-    }
+fn short_word(string: PaddedBytes) -> u128 {
+    string.head() | (string.len as u128) << 120
+}
+
+#[inline(always)]
+fn short_words(strings: &impl StringRows) -> Vec<u128> {
+    collect_exact(strings.values(0..strings.rows()), short_word)
+}
+
+/// Each string's word, and the greatest length.
+#[inline(always)]
+fn any_words(strings: &impl StringRows) -> (Vec<u128>, usize) {
+    /// One seed for the process, so that words made at different times compare.
+    static SEEDS: LazyLock<(RandomState, [u64; 6])> = LazyLock::new(|| {
+        let state = RandomState::default();
+        let seeds = std::array::from_fn(|i| foldhash::quality::RandomState::default().hash_one(i));
+        (state, seeds)
+    });
+    let ((state, seeds), mut longest) = (&*SEEDS, 0);
+    let words = collect_exact(
+        strings.values(0..strings.rows()),
+        #[inline(always)]
+        |string| {
+            longest = longest.max(string.len);
+            match windows(string.bytes()) {
+                None => short_word(string),
+                Some(all) if string.len <= 48 => long_word(string.len, mix(all, seeds)),
+                Some(_) => long_word(string.len, state.hash_one(string.bytes())),
+            }
+        },
+    );
     (words, longest)
+}
+
+/// A hash of three words: each one's halves are multiplied, as foldhash does, but with no loop or call.
+#[inline(always)]
+fn mix(words: [u128; 3], seeds: &[u64; 6]) -> u64 {
+    let fold = |i: usize| fold(words[i], [seeds[2 * i], seeds[2 * i + 1]]);
+    fold(0).wrapping_add(fold(1)).wrapping_add(fold(2))
+}
+
+#[inline(always)]
+pub(crate) fn fold(word: u128, seeds: [u64; 2]) -> u64 {
+    let product = u128::from(word as u64 ^ seeds[0]) * u128::from((word >> 64) as u64 ^ seeds[1]);
+    product as u64 ^ (product >> 64) as u64
 }
 
 fn long_word(len: usize, hash: u64) -> u128 {

@@ -9,11 +9,12 @@
 
 mod buckets;
 mod keys;
+mod perfect;
 mod probe;
 mod set;
 mod shard;
 
-pub(crate) use keys::{Keys, LongStrings, StringKey};
+pub(crate) use keys::{Keys, LongStrings, StringKey, fold};
 pub(crate) use probe::probe;
 pub(crate) use set::KeySet;
 pub(crate) use shard::Shard;

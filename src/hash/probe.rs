@@ -10,25 +10,53 @@ use std::ops::{Deref, Range};
 
 use super::buckets::home;
 use super::keys::Keys;
+use super::perfect::PerfectTable;
 use super::shard::Shard;
+use crate::layout::same_bytes;
 use crate::simd::{Isa, Key, prefetch, set_bits};
 
 /// The outcome for up to 64 consecutive keys.
-pub(crate) struct Block<'a, K: Key, S> {
+pub(crate) struct Block<'a> {
     /// The row of the first key.
     pub(crate) start: usize,
     /// Bit `i` is set if key `start + i` is in the set.
-    pub(crate) found: u64,
+    found: u64,
     len: usize,
-    keys: &'a Keys<K>,
-    shards: &'a [S],
-    homes: Homes<'a, K>,
+    /// In a numbered set, the number within its shard of each key that was found.
+    numbers: &'a [u32; 64],
 }
 
-/// For each key of a block, its hash and its home bucket.
-struct Homes<'a, K> {
-    hashes: [u64; 64],
-    buckets: [&'a [K]; 64],
+impl Block<'_> {
+    /// Bit `i` is set if key `start + i` is not in the set.
+    #[inline(always)]
+    pub(crate) fn absent(&self) -> u64 {
+        !self.found & (u64::MAX >> (64 - self.len))
+    }
+
+    /// Passes the row and the number of each key that was found to `visit`. The set is numbered.
+    #[inline(always)]
+    pub(crate) fn numbers(&self, mut visit: impl FnMut(usize, u32)) {
+        for i in set_bits(self.found) {
+            visit(self.start + i, self.numbers[i % 64]);
+        }
+    }
+}
+
+/// A block on its way through the buckets.
+struct Search<'a, K: Key, S> {
+    start: usize,
+    found: u64,
+    keys: &'a Keys<K>,
+    shards: &'a [S],
+    /// Each key's home bucket, and once it is found, its own slot.
+    places: &'a mut [Place; 64],
+}
+
+/// A slot of a shard.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    shard: usize,
+    slot: usize,
 }
 
 /// Looks up `keys[range]` in `shards`, whose number is a power of two, and passes each block to
@@ -39,9 +67,15 @@ pub(crate) fn probe<K: Key, S: Deref<Target = Shard<K>>>(
     shards: &[S],
     keys: &Keys<K>,
     range: Range<usize>,
-    mut visit: impl FnMut(&Block<K, S>),
+    mut visit: impl FnMut(&Block),
 ) {
-    let (hasher, mask) = (shards[0].table.hasher.clone(), shards.len() - 1);
+    if let [shard] = shards
+        && let Some(table) = shard.perfect(range.len())
+    {
+        return probe_perfect(shard, table, keys, range, visit);
+    }
+    let mut numbers = [0; 64];
+    let hasher = shards[0].table.hasher.clone();
     let (one, many);
     let tables: &[&[K]] = if let [only] = shards {
         one = [only.table.words()];
@@ -50,108 +84,138 @@ pub(crate) fn probe<K: Key, S: Deref<Target = Shard<K>>>(
         many = Vec::from_iter(shards.iter().map(|shard| shard.table.words()));
         &many
     };
-    let homes = || Homes {
-        hashes: [0; 64],
-        buckets: [tables[0]; 64],
+    let fetch = |word: &K| {
+        let hash = hasher.hash_one(word);
+        let shard = hash as usize & (tables.len() - 1);
+        let slot = home::<K>(hash, tables[shard].len());
+        prefetch(tables[shard].as_ptr(), slot);
+        Place { shard, slot }
     };
-    let (words, mut next) = (&keys.words[..range.end], homes());
-    let mut block = Block {
-        start: range.start,
-        found: 0,
-        len: 0,
-        keys,
-        shards,
-        homes: homes(),
-    };
-    // Each round compares one block while it prefetches the next, so the first has none to compare.
-    while block.start < range.end {
-        let (current, later) = words[block.start..].split_at(block.len);
-        let later = &later[..later.len().min(64)];
-        let (mut matches, mut last) = ([0_u32; 64], [K::default(); 64]);
-        for i in 0..64 {
+    let [mut places, mut next] = [&mut [Place::default(); 64], &mut [Place::default(); 64]];
+    let words = &keys.words[range.clone()];
+    (places.iter_mut().zip(words)).for_each(|(place, word)| *place = fetch(word));
+
+    // Each round compares one block while it prefetches the next.
+    for (at, current) in (0..).step_by(64).zip(words.chunks(64)) {
+        let later = &words[at + current.len()..];
+        let (mut matches, mut last) = ([0_u32; 64], [0_u64; 64]);
+        for i in 0..current.len().min(64) {
             if let Some(word) = later.get(i) {
-                let hash = hasher.hash_one(word);
-                let table = tables[hash as usize & mask];
-                let bucket = &table[home::<K>(hash, table.len())..];
-                prefetch(bucket.as_ptr(), 0);
-                (next.hashes[i], next.buckets[i]) = (hash, bucket);
-            } else if i >= current.len() {
-                break;
+                next[i] = fetch(word);
             }
-            if let Some(word) = current.get(i) {
-                let bucket = &block.homes.buckets[i][..K::LINE];
-                (matches[i], last[i]) = (isa.equal(bucket, *word), bucket[K::LINE - 1]);
-            }
+            let bucket = &tables[places[i].shard][places[i].slot..][..K::LINE];
+            let end: u128 = bucket[K::LINE - 1].into();
+            (matches[i], last[i]) = (
+                isa.equal(bucket, current[i]),
+                end as u64 | (end >> 64) as u64,
+            );
         }
-        if !current.is_empty() {
-            let (found, full) = (!zeros(isa, &matches), !zeros(isa, &last));
-            let unsettled = full & !found | zeros(isa, current);
-            block.found = found & !unsettled;
-            for i in set_bits(unsettled) {
-                block.found |= u64::from(block.find(isa, i, None).is_some()) << i;
+        let (found, full) = (!zeros(isa, &matches), !zeros(isa, &last));
+        let unsettled = full & !found | zeros(isa, current);
+        let mut block = Search {
+            start: range.start + at,
+            found: found & !unsettled,
+            keys,
+            shards,
+            places,
+        };
+        for i in set_bits(unsettled) {
+            let Place { shard, slot } = block.places[i];
+            prefetch(tables[shard].as_ptr(), slot + K::LINE);
+        }
+        for i in set_bits(unsettled) {
+            block.search(isa, i, None);
+        }
+        if keys.long.is_some() || shards[0].is_numbered() {
+            for i in set_bits(found & !unsettled) {
+                block.places[i].slot += matches[i].trailing_zeros() as usize;
             }
             block.compare_long_strings(isa);
-            visit(&block);
         }
-        (block.start, block.len) = (block.start + block.len, later.len());
-        std::mem::swap(&mut block.homes, &mut next);
+        let (start, found, long) = (block.start, block.found, keys.long_bits(block.start));
+        if shards[0].is_numbered() {
+            for i in set_bits(found) {
+                numbers[i] = shards[places[i].shard].number(places[i].slot, long >> i & 1 == 1);
+            }
+        }
+        visit(&Block {
+            start,
+            found,
+            len: current.len(),
+            numbers: &numbers,
+        });
+        std::mem::swap(&mut places, &mut next);
     }
 }
 
-impl<K: Key, S: Deref<Target = Shard<K>>> Block<'_, K, S> {
-    /// Bit `i` is set if key `start + i` is not in the set.
-    #[inline(always)]
-    pub(crate) fn absent(&self) -> u64 {
-        !self.found & (u64::MAX >> (64 - self.len))
-    }
-
-    /// Passes the row and the number of each key that was found to `visit`. The set is numbered.
-    #[inline(always)]
-    pub(crate) fn numbers(&self, isa: impl Isa, mut visit: impl FnMut(usize, u32)) {
-        for i in set_bits(self.found) {
-            let (shard, home) = self.home(i);
-            prefetch(shard.table.payloads.as_ptr(), home);
+#[inline(always)]
+fn probe_perfect<K: Key>(
+    shard: &Shard<K>,
+    table: &PerfectTable<K>,
+    keys: &Keys<K>,
+    range: Range<usize>,
+    mut visit: impl FnMut(&Block),
+) {
+    let (mut slots, mut numbers) = ([0; 64], [0; 64]);
+    for (start, words) in (range.start..)
+        .step_by(64)
+        .zip(keys.words[range].chunks(64))
+    {
+        let mut found = table.find(words, &mut slots);
+        if shard.is_numbered() {
+            (numbers.iter_mut().zip(&slots[..words.len()]))
+                .for_each(|(number, slot)| *number = table.payload(*slot) as u32);
         }
-        for i in set_bits(self.found) {
-            let long = self.keys.long_bytes(self.start + i);
-            if let Some((shard, slot)) = self.find(isa, i, long) {
-                visit(self.start + i, shard.number(slot, long.is_some()));
-            }
+        let ties = found & keys.long_bits(start);
+        for i in set_bits(ties) {
+            prefetch(shard.heap.as_ptr(), table.payload(slots[i]) + 16);
         }
+        for i in set_bits(ties) {
+            let (payload, long) = (
+                table.payload(slots[i]),
+                keys.long_bytes(start + i).unwrap_or_default(),
+            );
+            found ^= u64::from(!same_bytes(shard.long_string_at(payload, long.len()), long)) << i;
+            numbers[i] = shard.number_at(payload, true);
+        }
+        visit(&Block {
+            start,
+            found,
+            len: words.len(),
+            numbers: &numbers,
+        });
     }
+}
 
+impl<K: Key, S: Deref<Target = Shard<K>>> Search<'_, K, S> {
+    /// Settles key `i` by the general search, from the bucket of its place on.
     #[inline(always)]
-    fn home(&self, i: usize) -> (&Shard<K>, usize) {
-        let hash = self.homes.hashes[i];
-        let shard = &*self.shards[hash as usize & (self.shards.len() - 1)];
-        (shard, home::<K>(hash, shard.table.slots()))
-    }
-
-    #[inline(always)]
-    fn find(&self, isa: impl Isa, i: usize, long: Option<&[u8]>) -> Option<(&Shard<K>, usize)> {
-        let (shard, home) = self.home(i);
-        let slot = shard.find(isa, self.keys.words[self.start + i], home, long);
-        Some((shard, slot.ok()?))
+    fn search(&mut self, isa: impl Isa, i: usize, long: Option<&[u8]>) {
+        let (place, word) = (&mut self.places[i], self.keys.words[self.start + i]);
+        let slot = self.shards[place.shard].find(isa, word, place.slot / K::LINE * K::LINE, long);
+        place.slot = slot.unwrap_or(0);
+        self.found = self.found & !(1 << i) | u64::from(slot.is_ok()) << i;
     }
 
     /// Takes back each long string that was found only because its hash collided.
     #[inline(always)]
     fn compare_long_strings(&mut self, isa: impl Isa) {
-        let ties = self.found & self.keys.long_bits(self.start);
+        let (keys, ties) = (self.keys, self.found & self.keys.long_bits(self.start));
+        let place =
+            |block: &Self, i: usize| (&*block.shards[block.places[i].shard], block.places[i].slot);
         // Three passes, so that the cache misses on payloads overlap, and then those on the heap.
-        for i in set_bits(ties) {
-            let (shard, home) = self.home(i);
-            prefetch(shard.table.payloads.as_ptr(), home);
+        for (shard, slot) in set_bits(ties).map(|i| place(self, i)) {
+            prefetch(shard.table.payloads.as_ptr(), slot);
+        }
+        for (shard, slot) in set_bits(ties).map(|i| place(self, i)) {
+            prefetch(shard.heap.as_ptr(), shard.table.payloads[slot]);
+            prefetch(shard.heap.as_ptr(), shard.table.payloads[slot] + 40);
         }
         for i in set_bits(ties) {
-            if let Some((shard, slot)) = self.find(isa, i, None) {
-                prefetch(shard.heap.as_ptr(), shard.table.payloads[slot]);
-                prefetch(shard.heap.as_ptr(), shard.table.payloads[slot] + 48);
+            let ((shard, slot), long) = (place(self, i), keys.long_bytes(self.start + i));
+            if long.is_some_and(|long| !same_bytes(shard.long_string(slot, long.len()), long)) {
+                self.search(isa, i, long);
             }
-        }
-        for i in set_bits(ties) {
-            let long = self.keys.long_bytes(self.start + i);
-            self.found ^= u64::from(self.find(isa, i, long).is_none()) << i;
         }
     }
 }

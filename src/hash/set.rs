@@ -127,8 +127,21 @@ mod tests {
         let (mut absent, mut found) = (0, Vec::new());
         with_isa!(isa => probe(isa, &set.read(), &Keys::colliding(36..44), 0..8, |block| {
             absent = block.absent();
-            block.numbers(isa, |_, number| found.push(number));
+            block.numbers(|_, number| found.push(number));
         }));
         assert_eq!((absent, found), (0b1111_0000, vec![36, 37, 38, 39]));
+    }
+
+    #[test]
+    fn nor_is_it_in_a_perfect_table() {
+        let (set, mut found) = (KeySet::numbered(&Reservation::default()), Vec::new());
+        for ids in [700..701, 900..901] {
+            set.insert(&Keys::colliding(ids), |_, _| ()).unwrap();
+            with_isa!(isa => probe(isa, &set.read(), &Keys::colliding(0..999), 0..999, |block| {
+                block.numbers(|row, number| found.push((row, number)));
+            }));
+            assert_eq!(set.read()[0].perfect(0).is_some(), set.len() == 1);
+        }
+        assert_eq!(found, [(700, 0), (700, 0), (900, 1)]);
     }
 }

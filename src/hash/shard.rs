@@ -1,10 +1,15 @@
 //! One hash table of keys, which one thread fills at a time.
 
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use foldhash::quality::RandomState;
 
 use super::buckets::{Buckets, Found};
 use super::keys::{Keys, StringKey};
+use super::perfect::PerfectTable;
 use crate::error::Result;
+use crate::layout::same_bytes;
 use crate::monitor::Reservation;
 use crate::simd::{Isa, Key};
 
@@ -13,6 +18,12 @@ const NUMBER: usize = size_of::<u32>();
 
 /// Keys between the prefetch of a bucket and the insertion into it.
 const LOOKAHEAD: usize = 32;
+
+/// Up to so many keys, a [`PerfectTable`] is quick to build, and takes too little memory to reserve.
+const MOST_PERFECT: usize = 1 << 17;
+
+/// Probes that save about the time that adding one key to a [`PerfectTable`] takes.
+const PROBES_PER_KEY: usize = 16;
 
 pub(crate) struct Shard<K> {
     /// A slot's payload is a long string's offset in the heap, or else the key's number.
@@ -24,6 +35,9 @@ pub(crate) struct Shard<K> {
     has_zero: bool,
     numbered: bool,
     heap_reservation: Reservation,
+    /// The keys that were looked up since the last change, until they have paid for `perfect`.
+    probes: AtomicUsize,
+    perfect: OnceLock<Option<PerfectTable<K>>>,
 }
 
 impl<K: Key> Shard<K> {
@@ -41,6 +55,8 @@ impl<K: Key> Shard<K> {
             has_zero: false,
             numbered,
             heap_reservation: reservation.new_empty(),
+            probes: AtomicUsize::new(0),
+            perfect: OnceLock::new(),
         }
     }
 
@@ -48,10 +64,15 @@ impl<K: Key> Shard<K> {
         self.len
     }
 
+    pub(super) fn is_numbered(&self) -> bool {
+        self.numbered
+    }
+
     /// Empties the table for about `expected` keys, keeping its memory.
     pub(crate) fn reset(&mut self, expected: usize) {
         self.table.reset(expected);
         self.heap.clear();
+        (self.probes, self.perfect) = Default::default();
         (self.len, self.has_zero) = (0, false);
     }
 
@@ -64,6 +85,7 @@ impl<K: Key> Shard<K> {
         rows: impl ExactSizeIterator<Item = usize> + Clone,
         mut numbers: impl FnMut(usize, u32),
     ) -> Result<()> {
+        (self.probes, self.perfect) = Default::default();
         // Room for all, as if all were new.
         let need_payloads = self.numbered || keys.long.is_some();
         (self.table).reserve(isa, self.len + rows.len(), need_payloads)?;
@@ -91,6 +113,24 @@ impl<K: Key> Shard<K> {
         Ok(())
     }
 
+    /// The same keys and payloads in a quicker table, if that is worth having after so many more `probes`.
+    pub(super) fn perfect(&self, probes: usize) -> Option<&PerfectTable<K>> {
+        if self.perfect.get().is_none() {
+            let probes = probes + self.probes.fetch_add(probes, Ordering::Relaxed);
+            if self.len > MOST_PERFECT || probes < PROBES_PER_KEY * (self.len + 16) {
+                return None;
+            }
+        }
+        let build = || {
+            let payload = |slot| u32::try_from(*self.table.payloads.get(slot).unwrap_or(&0)).ok();
+            let entries = self
+                .slots()
+                .map(|(slot, word)| Some((word, payload(slot)?)));
+            PerfectTable::try_new(&entries.collect::<Option<Vec<_>>>()?)
+        };
+        self.perfect.get_or_init(build).as_ref()
+    }
+
     /// Without `long`, any key with this word will do.
     #[inline(always)]
     pub(super) fn find(&self, isa: impl Isa, word: K, home: usize, long: Option<&[u8]>) -> Found {
@@ -98,7 +138,8 @@ impl<K: Key> Shard<K> {
             let slot = self.table.slots();
             return if self.has_zero { Ok(slot) } else { Err(slot) };
         }
-        let same = |slot| long.is_none_or(|long| self.long_string(slot, long.len()) == long);
+        let same =
+            |slot| long.is_none_or(|long| same_bytes(self.long_string(slot, long.len()), long));
         self.table.find(isa, word, home, same)
     }
 
@@ -139,7 +180,11 @@ impl<K: Key> Shard<K> {
     /// The number of the key in `slot`, which is or is not a `long` string.
     #[inline(always)]
     pub(super) fn number(&self, slot: usize, long: bool) -> u32 {
-        let payload = self.table.payloads[slot];
+        self.number_at(self.table.payloads[slot], long)
+    }
+
+    #[inline(always)]
+    pub(super) fn number_at(&self, payload: usize, long: bool) -> u32 {
         if !long {
             return payload as u32;
         }
@@ -147,8 +192,13 @@ impl<K: Key> Shard<K> {
     }
 
     #[inline(always)]
-    fn long_string(&self, slot: usize, len: usize) -> &[u8] {
-        &self.heap[self.table.payloads[slot] + NUMBER..][..len]
+    pub(super) fn long_string(&self, slot: usize, len: usize) -> &[u8] {
+        self.long_string_at(self.table.payloads[slot], len)
+    }
+
+    #[inline(always)]
+    pub(super) fn long_string_at(&self, payload: usize, len: usize) -> &[u8] {
+        &self.heap[payload + NUMBER..][..len]
     }
 }
 

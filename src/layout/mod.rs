@@ -15,7 +15,7 @@ pub(crate) use cursor::{Cursor, STRIDE, check_output_size};
 pub(crate) use dictionary::{decode, logical};
 pub(crate) use lists::{Lists, build_list, element_field, list_like};
 pub(crate) use offsets::Offsets;
-pub(crate) use padded::{INLINE, PaddedBytes};
+pub(crate) use padded::{INLINE, PaddedBytes, same_bytes, windows};
 pub(crate) use strings::{StringRows, Strings, check_string, is_bytes, is_string, is_text};
 pub(crate) use strings::{check_string_size, view_type, with_strings};
 pub(crate) use take::{check_expansion, take_or_null};

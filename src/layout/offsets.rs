@@ -8,7 +8,9 @@ use arrow_array::{
     Array, ArrayRef, FixedSizeBinaryArray, GenericBinaryArray, GenericByteArray,
     GenericStringArray, OffsetSizeTrait,
 };
-use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+use arrow_buffer::{
+    ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer,
+};
 
 use super::cursor::{Cursor, check_output_size};
 use super::padded::PaddedBytes;
@@ -68,6 +70,27 @@ impl<O: OffsetSizeTrait> Offsets<O> {
         Ok(Self::new(offsets, bytes))
     }
 
+    /// Copies the `count` strings whose bit is set, which take at most `most` bytes, a run at a time.
+    #[inline(always)]
+    pub(crate) fn copy_runs(&self, rows: &BooleanBuffer, count: usize, most: usize) -> Self {
+        let (mut offsets, mut bytes) = (vec![O::zero(); count + 2], Vec::with_capacity(most));
+        for (start, end) in rows.set_slices() {
+            self.append_to(start..end, &mut bytes);
+        }
+        // Every row writes an end, and only a kept one moves on, so that no branch follows the bits.
+        let (mut next, mut end) = (1, 0);
+        for (start, bits) in (0..).step_by(64).zip(rows.bit_chunks().iter_padded()) {
+            for (i, size) in self.sizes(start..rows.len().min(start + 64)).enumerate() {
+                let is_kept = (bits >> i) as usize & 1;
+                end += size * is_kept;
+                offsets[next] = O::usize_as(end);
+                next += is_kept;
+            }
+        }
+        offsets.pop();
+        Self::new(offsets, bytes)
+    }
+
     /// The strings of `rows`, in any order.
     #[inline(always)]
     pub(crate) fn values_at(
@@ -95,7 +118,9 @@ impl<O: OffsetSizeTrait> Offsets<O> {
     /// # Safety
     /// Every string, NULL or not, is UTF-8, and `nulls` has a bit for each.
     pub(crate) unsafe fn into_text_unchecked(self, nulls: Option<NullBuffer>) -> ArrayRef {
-        let offsets = OffsetBuffer::new(self.offsets);
+        debug_assert!(self.offsets.is_sorted());
+        // SAFETY: the offsets ascend by construction. Checking them takes a tenth of a cut's time.
+        let offsets = unsafe { OffsetBuffer::new_unchecked(self.offsets) };
         debug_assert!(
             offsets
                 .last()

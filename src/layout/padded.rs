@@ -54,7 +54,7 @@ impl<'a> PaddedBytes<'a> {
 
     /// Starts loading what lies a trip to memory ahead: in most arrays, the strings of later rows.
     #[inline(always)]
-    pub(super) fn prefetching(self) -> Self {
+    pub(crate) fn prefetching(self) -> Self {
         prefetch(self.rest.as_ptr(), 2048);
         self
     }
@@ -98,5 +98,24 @@ impl<'a> PaddedBytes<'a> {
         // An inline string's location is junk, but so is never used: its parts are inline too.
         let location = location.wrapping_add((range.start as u64) << 32);
         self.part(range).view(location)
+    }
+}
+
+/// The first, middle and last 16 bytes of a string that has so many. Up to 48 bytes, that is all of it.
+#[inline(always)]
+pub(crate) fn windows(bytes: &[u8]) -> Option<[u128; 3]> {
+    let (first, last) = (bytes.first_chunk()?, bytes.last_chunk()?);
+    let middle = bytes[(bytes.len() - 16) / 2..].first_chunk()?;
+    Some([first, middle, last].map(|window| u128::from_le_bytes(*window)))
+}
+
+/// `a == b`, without a call to `memcmp` for keys of ordinary lengths.
+#[inline(always)]
+pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    match (windows(a), windows(b)) {
+        (Some(x), Some(y)) if a.len() == b.len() && a.len() <= 48 => {
+            (x[0] ^ y[0]) | (x[1] ^ y[1]) | (x[2] ^ y[2]) == 0
+        }
+        _ => a == b,
     }
 }

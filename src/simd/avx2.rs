@@ -88,6 +88,7 @@ impl Avx2 {
 
 impl Isa for Avx2 {
     const SCAN_COST: usize = 6;
+    const HAS_LANE_MASKS: bool = false;
 
     fn run<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
@@ -122,7 +123,23 @@ impl Isa for Avx2 {
 
     #[inline(always)]
     fn equal<K: Key>(self, line: &[K], key: K) -> u32 {
-        self.bits::<K>(self.hits(self.halves(line), key))
+        if size_of::<K>() == 4 {
+            return self.bits::<K>(self.hits(self.halves(line), key));
+        }
+        // For one key, splitting the line into halves would cost more than it saves.
+        let (a, b, key) = (self.load(line), self.load(&line[K::LINE / 2..]), key.into());
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let key = match size_of::<K>() {
+                8 => _mm256_set1_epi64x(key as i64),
+                _ => _mm256_broadcastsi128_si256(_mm_set_epi64x((key >> 64) as i64, key as i64)),
+            };
+            let hits = _mm256_packs_epi32(_mm256_cmpeq_epi64(a, key), _mm256_cmpeq_epi64(b, key));
+            match size_of::<K>() {
+                8 => self.bits::<K>(hits),
+                _ => self.bits::<K>(_mm256_cmpeq_epi64(hits, _mm256_set1_epi8(-1))),
+            }
+        }
     }
 
     #[inline(always)]

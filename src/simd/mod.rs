@@ -31,6 +31,9 @@ pub(crate) trait Isa: Copy {
     /// Rough cycles that [`Isa::absent`] spends on four lines, for each key of `y`.
     const SCAN_COST: usize;
 
+    /// Whether comparing and selecting among 64-bit lanes is as cheap as adding them.
+    const HAS_LANE_MASKS: bool;
+
     /// Runs `work` compiled for this instruction set.
     fn run<R>(self, work: impl FnOnce() -> R) -> R;
 
@@ -128,6 +131,24 @@ pub(crate) fn prefetch<T>(base: *const T, index: usize) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         _mm_prefetch::<_MM_HINT_T0>(base.wrapping_add(index).cast());
     }
+}
+
+/// `items.map(make).collect()`, compiled for the caller's instruction set, which `collect` would not be.
+#[inline(always)]
+pub(crate) fn collect_exact<I, T>(
+    items: impl ExactSizeIterator<Item = I>,
+    mut make: impl FnMut(I) -> T,
+) -> Vec<T> {
+    let (mut made, mut len) = (Vec::with_capacity(items.len()), 0);
+    for (slot, item) in made.spare_capacity_mut().iter_mut().zip(items) {
+        slot.write(make(item));
+        len += 1;
+    }
+    debug_assert!(len <= made.capacity());
+    // SAFETY: the first `len` slots were just written. Zeroing them first takes a tenth of the time of
+    // the string benchmarks.
+    unsafe { made.set_len(len) };
+    made
 }
 
 /// For each byte, the positions of its set bits.

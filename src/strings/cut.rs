@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use arrow_array::{ArrayRef, Datum, OffsetSizeTrait, new_null_array};
+use arrow_array::cast::AsArray;
+use arrow_array::{
+    AnyDictionaryArray, Array, ArrayRef, Datum, OffsetSizeTrait, Scalar, new_null_array,
+};
 use arrow_buffer::NullBuffer;
 use arrow_schema::DataType;
 
@@ -10,8 +13,8 @@ use super::FRONT;
 use super::short_cut::cut_short;
 use crate::error::{Result, failed};
 use crate::layout::{
-    INLINE, Integers, Offsets, PaddedBytes, StringRows, Strings, check_integer, check_string,
-    is_text, logical, row_count, rows_of,
+    INLINE, Integers, Offsets, PaddedBytes, STRIDE, StringRows, Strings, check_integer,
+    check_string, is_text, logical, row_count, rows_of, take_or_null,
 };
 use crate::simd::with_isa;
 
@@ -33,6 +36,15 @@ pub(super) fn cut<const END: bool>(
     let rows = row_count(function, &[s, length])?;
     let (s, length) = (s.get().0, length.get().0);
     let data_type = cut_type(function, s.data_type(), length.data_type())?;
+    if let Some(dictionary) = s.as_any_dictionary_opt()
+        && (s.len(), length.len()) == (rows, 1)
+        && (1..rows).contains(&dictionary.values().len())
+        // An error about the length must not come from a value that no row holds.
+        && let Ok(cuts) = cut::<END>(function, dictionary.values(), &Scalar::new(length.slice(0, 1)))
+    {
+        // Rows that share a dictionary's value share its cut.
+        return gather(function, &cuts, dictionary);
+    }
     let (strings, nulls) = Strings::new(s, rows)?;
     let lengths = Integers::new(length, length.len())?;
     let constant = length.len() == 1;
@@ -69,10 +81,41 @@ pub(super) fn cut<const END: bool>(
         }
         [length] => {
             let budget = budget(&length);
+            if let (Strings::Small(strings), DataType::Utf8, ..=STRIDE) =
+                (&strings, &data_type, budget)
+            {
+                return cut.copy_short(strings, budget, nulls);
+            }
             cut.all(strings, (0..rows).map(move |_| budget), nulls)
         }
         _ => cut.all(strings, lengths.values.iter().map(budget), nulls),
     }
+}
+
+/// The string of `cuts` that each key of `dictionary` picks.
+fn gather(
+    function: &str,
+    cuts: &ArrayRef,
+    dictionary: &dyn AnyDictionaryArray,
+) -> Result<ArrayRef> {
+    let Strings::Small(strings) = Strings::new(cuts, cuts.len())?.0 else {
+        return take_or_null(cuts, dictionary.keys());
+    };
+    if cuts.null_count() > 0 || cuts.data_type() != &DataType::Utf8 {
+        return take_or_null(cuts, dictionary.keys());
+    }
+    // Arrow's `take` calls `memcpy` for each string, which is slow for short ones.
+    let keys = dictionary.normalized_keys();
+    let copied = with_isa!(_ => {
+        let longest = strings.sizes(0..cuts.len()).max().unwrap_or(0);
+        let most = match longest <= STRIDE {
+            true => longest * keys.len(),
+            false => keys.iter().map(|key| strings.size(*key)).sum(),
+        };
+        Offsets::<i32>::copy(function, keys.len(), most, strings.values_at(keys.iter().copied()))
+    })?;
+    // SAFETY: these are whole strings of a Utf8 array, one for each key.
+    Ok(unsafe { copied.into_text_unchecked(dictionary.keys().nulls().cloned()) })
 }
 
 #[derive(Clone, Copy)]
@@ -136,6 +179,30 @@ impl<const END: bool> Cut<'_, END> {
             at = if END == FRONT { at - 1 } else { at + 1 };
         }
         if END == FRONT { 0..at } else { at..string.len }
+    }
+
+    /// For a `budget` of at most [`STRIDE`] bytes of text, which bounds the result without a pass over it.
+    fn copy_short(
+        self,
+        strings: &Offsets<i32>,
+        budget: usize,
+        nulls: Option<NullBuffer>,
+    ) -> Result<ArrayRef> {
+        let rows = strings.rows();
+        let most = (rows * budget).min(strings.total_size(0..rows));
+        let copied = with_isa!(_ => {
+            let parts = strings.values(0..rows).map(#[inline(always)] move |string| {
+                let len = string.len.min(budget);
+                let (start, boundary) = if END == FRONT { (0, len) } else { (string.len - len, 0) };
+                match string.rest.get(start..) {
+                    Some(rest) if rest.len() > STRIDE && rest[boundary.min(STRIDE)] as i8 >= -0x40 => PaddedBytes { rest, len },
+                    _ => string.part(self.range(string, budget)),
+                }
+            });
+            Offsets::<i32>::copy(self.function, rows, most, parts)
+        })?;
+        // SAFETY: text was UTF-8, and is cut between characters. `nulls` covers the same rows.
+        Ok(unsafe { copied.into_text_unchecked(nulls) })
     }
 
     fn copy<O: OffsetSizeTrait>(

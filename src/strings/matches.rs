@@ -114,21 +114,23 @@ fn views_starting_with(strings: &Views, pattern: Pattern) -> BooleanBuffer {
         pattern.head as u32,
     );
     let mut words = vec![0_u64; strings.rows().div_ceil(64)];
-    for (word, views) in words.iter_mut().zip(strings.raw().chunks(64)) {
+    for (block, (word, views)) in words.iter_mut().zip(strings.raw().chunks(64)).enumerate() {
+        (0..64)
+            .step_by(4)
+            .for_each(|line| prefetch(views.as_ptr(), 256 + line));
+        let mut candidates = 0;
         for (i, view) in views.iter().enumerate() {
             let (size, first) = (*view as u32, (*view >> 32) as u32);
-            *word |= u64::from((size >= len as u32) & (first & mask == wanted)) << i;
+            candidates |= u64::from((size >= len as u32) & (first & mask == wanted)) << i;
         }
-    }
-    for block in 0..if len > 4 { words.len() } else { 0 } {
-        for i in set_bits(words.get(block + 2).copied().unwrap_or(0)) {
-            prefetch(strings.value(64 * (block + 2) + i).rest.as_ptr(), 0);
+        if len <= 4 {
+            *word = candidates;
+            continue;
         }
-        let mut bits = 0;
-        for i in set_bits(words[block]) {
-            bits |= u64::from(pattern.is_at::<FRONT>(strings.value(64 * block + i))) << i;
+        for i in set_bits(candidates) {
+            let string = strings.value(64 * block + i).prefetching();
+            *word |= u64::from(pattern.is_at::<FRONT>(string)) << i;
         }
-        words[block] = bits;
     }
     BooleanBuffer::new(Buffer::from_vec(words), 0, strings.rows())
 }

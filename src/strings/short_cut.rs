@@ -1,7 +1,8 @@
 //! Cutting views to a constant length that fits in a view.
 //!
-//! Every result is then inline, so a block of rows takes three passes with no branch on the data,
-//! of which the first and last compile to vector code. The `Utf8View` benchmarks show the gain.
+//! Every result is then inline. With AVX-512, a block of rows takes three passes with no branch on the
+//! data, of which the first and last compile to vector code. Narrower vectors lose to one plain pass,
+//! which branches only where a cut splits a character. The `Utf8View` benchmarks show both.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -11,7 +12,7 @@ use arrow_buffer::Buffer;
 
 use super::FRONT;
 use crate::layout::{INLINE, PaddedBytes, StringRows, Views};
-use crate::simd::{prefetch, set_bits, with_isa};
+use crate::simd::{Isa, collect_exact, prefetch, set_bits, with_isa};
 
 const BLOCK: usize = 64;
 
@@ -19,7 +20,7 @@ const BLOCK: usize = 64;
 type Halves = [u64; 2];
 
 /// At most `budget` bytes of each string, and whole characters if they are `text`. The few rows that
-/// a block's passes leave out are cut to their `range`, which has to give the same.
+/// the quick passes leave out are cut to their `range`, which has to give the same.
 pub(super) fn cut_short<const END: bool>(
     strings: &Views,
     budget: usize,
@@ -27,6 +28,68 @@ pub(super) fn cut_short<const END: bool>(
     range: impl Fn(PaddedBytes) -> Range<usize>,
 ) -> Views {
     assert!(budget <= INLINE);
+    fn has_lane_masks<I: Isa>(_: I) -> bool {
+        I::HAS_LANE_MASKS
+    }
+    let cuts = match with_isa!(isa => has_lane_masks(isa)) {
+        true => by_blocks::<END>(strings, budget, text, range),
+        false => by_rows::<END>(strings, budget, text, range),
+    };
+    // SAFETY: each view has at most `INLINE` bytes, which it holds itself, with zeros after them.
+    unsafe { Views::new_unchecked(cuts, Arc::new([])) }
+}
+
+fn by_rows<const END: bool>(
+    strings: &Views,
+    budget: usize,
+    text: bool,
+    range: impl Fn(PaddedBytes) -> Range<usize>,
+) -> Vec<u128> {
+    /// Keeps the first `n` bytes of a view's string.
+    static MASKS: [Halves; INLINE + 1] = {
+        let (mut masks, mut n) = ([[0; 2]; INLINE + 1], 0);
+        while n <= INLINE {
+            let mask = ((1_u128 << (8 * n)) - 1) << 32;
+            (masks[n], n) = ([mask as u64, (mask >> 64) as u64], n + 1);
+        }
+        masks
+    };
+    with_isa!(_ => {
+        // UTF-8 continuation bytes are those below this, as signed numbers. Bytes have none.
+        let least = if text { -0x40 } else { i8::MIN };
+        let (budget, range) = (budget.min(INLINE), &range);
+        collect_exact(strings.values(0..strings.rows()).enumerate(), #[inline(always)] move |(row, string)| {
+            let kept = string.len.min(budget);
+            let start = if END == FRONT { 0 } else { string.len - kept };
+            let Some(window) = string.rest.get(start..start + 16) else {
+                return exact_view(strings, row, range);
+            };
+            let first = u32::from_le_bytes(window.as_chunks().0[0]);
+            let boundary = if END == FRONT { window[kept] } else { first as u8 };
+            if (boundary as i8) < least {
+                return exact_view(strings, row, range);
+            }
+            let low = u64::from(first) << 32 & MASKS[kept][0];
+            let high = u64::from_le_bytes(window[4..].as_chunks().0[0]) & MASKS[kept][1];
+            u128::from(high) << 64 | u128::from(low | kept as u64)
+        })
+    })
+}
+
+#[inline(never)]
+fn exact_view(strings: &Views, row: usize, range: &impl Fn(PaddedBytes) -> Range<usize>) -> u128 {
+    let string = strings.value(row);
+    let range = range(string);
+    assert!(range.len() <= INLINE);
+    string.part_view(0, range)
+}
+
+fn by_blocks<const END: bool>(
+    strings: &Views,
+    budget: usize,
+    text: bool,
+    range: impl Fn(PaddedBytes) -> Range<usize>,
+) -> Vec<u128> {
     let (blocks, rest) = strings.raw().inner().typed_data().as_chunks().0.as_chunks();
     let mut last = [[0; 2]; BLOCK];
     last[..rest.len()].copy_from_slice(rest);
@@ -43,15 +106,11 @@ pub(super) fn cut_short<const END: bool>(
         }
         cuts.extend(windows.iter().map(|[low, high]| u128::from(*high) << 64 | u128::from(*low)));
         for row in set_bits(missed).map(|i| start + i) {
-            let string = strings.value(row);
-            let range = range(string);
-            assert!(range.len() <= INLINE);
-            cuts[row] = string.part_view(0, range);
+            cuts[row] = exact_view(strings, row, &range);
         }
     });
     cuts.truncate(strings.rows());
-    // SAFETY: each view has at most `INLINE` bytes, which it holds itself, with zeros after them.
-    unsafe { Views::new_unchecked(cuts, Arc::new([])) }
+    cuts
 }
 
 /// For each string that is not inline, the bytes from where its cut starts. Reads only one buffer,
@@ -158,4 +217,40 @@ fn shifted_left(word: u64, bits: u64) -> u64 {
 #[inline(always)]
 fn shifted_right(word: u64, bits: u64) -> u64 {
     if bits < 64 { word >> bits } else { 0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow_array::StringViewArray;
+
+    use super::*;
+
+    /// A CPU runs only one of the two, so the other would go untested on it.
+    fn both_ways_agree<const END: bool>() {
+        let letters =
+            |seed: usize| (0..seed % 11).map(move |i| ['a', 'é', '€', '𝄞'][(seed >> i) % 4]);
+        let strings = StringViewArray::from_iter_values(
+            (0..999).map(|seed| String::from_iter(letters(seed))),
+        );
+        for budget in 0..=INLINE {
+            let range = |string: PaddedBytes| {
+                let text = str::from_utf8(string.bytes()).unwrap();
+                match END == FRONT {
+                    true => 0..text.floor_char_boundary(budget),
+                    false => text.ceil_char_boundary(text.len().saturating_sub(budget))..text.len(),
+                }
+            };
+            let views = Views::of(&strings);
+            assert_eq!(
+                by_rows::<END>(&views, budget, true, range),
+                by_blocks::<END>(&views, budget, true, range)
+            );
+        }
+    }
+
+    #[test]
+    fn blocks_and_rows_agree() {
+        both_ways_agree::<true>();
+        both_ways_agree::<false>();
+    }
 }

@@ -1,12 +1,13 @@
-//! The table form of the difference, against a plain set.
+//! Sets and lists that are large enough to take the paths for large inputs, against plain Rust.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch, UInt32Array};
-use arrow_schema::DataType;
+use arrow_array::{ArrayRef, Int64Array, ListArray, RecordBatch, Scalar, UInt32Array};
+use arrow_buffer::OffsetBuffer;
+use arrow_schema::{DataType, Field};
 use fastrand::Rng;
-use ragged_kernels::diff::{IdxType, TableDiff};
+use ragged_kernels::diff::{IdxType, TableDiff, list_diff, list_lookup};
 use ragged_layouts::{Kind, Value, decode, encode, seeds};
 
 fn batch(columns: &[(&str, &ArrayRef)]) -> RecordBatch {
@@ -97,4 +98,89 @@ fn only_a_kept_position_can_overflow_int32() {
         decode(diff.filter(&x, last).unwrap().column(1)),
         [Value::Integer(last as i128)]
     );
+}
+
+/// Strings of up to 70 bytes that differ in one, in many rows, against a `y` for each and one for all.
+#[test]
+fn strings_that_nearly_match() {
+    for seed in seeds(12) {
+        let rng = &mut Rng::with_seed(seed);
+        let shortest = [0, 14, 30, 46, 66][seed as usize % 5];
+        let pool = Vec::from_iter(
+            (0..60)
+                .map(|_| {
+                    let mut text = vec![b'a'; shortest + rng.usize(1..5)];
+                    let at = rng.usize(..text.len());
+                    text[at] = b'b';
+                    Value::String(text)
+                })
+                .chain([Value::Null]),
+        );
+        let rows = if cfg!(miri) { 9 } else { 300 };
+        let mut lists = |rows: usize, longest: usize| {
+            let lists = Vec::from_iter((0..rows).map(|_| {
+                Vec::from_iter(
+                    (0..rng.usize(..longest)).map(|_| rng.choice(&pool).unwrap().clone()),
+                )
+            }));
+            let elements = encode(rng, &Kind::Text, &lists.concat());
+            let field = Arc::new(Field::new_list_field(elements.data_type().clone(), true));
+            (
+                ListArray::new(
+                    field,
+                    OffsetBuffer::from_lengths(lists.iter().map(Vec::len)),
+                    elements,
+                    None,
+                ),
+                lists,
+            )
+        };
+        let ((x, xs), (y, ys), (constant, one)) = (lists(rows, 80), lists(rows, 20), lists(1, 60));
+        let each = |expected: &dyn Fn(usize) -> Vec<Value>| {
+            Vec::from_iter((0..rows).map(|row| Value::List(expected(row))))
+        };
+        let without = |row: usize, y: &[Value]| {
+            Vec::from_iter(xs[row].iter().filter(|v| !y.contains(v)).cloned())
+        };
+        let position = |v: &Value| {
+            Value::Integer(
+                one[0]
+                    .iter()
+                    .position(|known| known == v)
+                    .map_or(-1, |at| at as i128),
+            )
+        };
+        let constant = Scalar::new(constant);
+        assert_eq!(
+            decode(&list_diff(&x, &y).unwrap()),
+            each(&|row| without(row, &ys[row])),
+            "seed {seed}"
+        );
+        assert_eq!(
+            decode(&list_diff(&x, &constant).unwrap()),
+            each(&|row| without(row, &one[0])),
+            "seed {seed}"
+        );
+        let ids = list_lookup(&x, &constant, &Int64Array::new_scalar(-1)).unwrap();
+        assert_eq!(
+            decode(&ids),
+            each(&|row| xs[row].iter().map(position).collect()),
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+#[cfg_attr(miri, ignore)]
+fn a_set_that_outgrows_the_cache() {
+    let ids = |step: usize| {
+        batch(&[(
+            "id",
+            &(Arc::new(Int64Array::from_iter_values((0..600_000).step_by(step))) as _),
+        )])
+    };
+    let mut diff = TableDiff::try_new(&ids(1).schema(), &ids(2).schema(), IdxType::Int64).unwrap();
+    diff.exclude(&ids(2)).unwrap();
+    let odd = Int64Array::from_iter_values((1..600_000).step_by(2));
+    assert!(diff.filter(&ids(1), 0).unwrap().column(0).as_ref() == &odd);
 }
