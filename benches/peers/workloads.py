@@ -62,6 +62,11 @@ def tokens(r: Rng, n: int) -> Tables:
     return inputs.tokens(r, words(r, 40_000), n * 500_000)
 
 
+def numbered_tokens(r: Rng, n: int) -> Tables:
+    tables = tokens(r, n)
+    return tables | {"u": tables["u"].append_column("pos", pa.arange(0, len(tables["u"])))}
+
+
 def uuid_tables(r: Rng, n: int) -> Tables:
     """Generated with 64-bit offsets, for ten times the rows, and then stored as plain strings."""
     tables = inputs.table_pair(r, inputs.uuids(r, n * 2_000_000))
@@ -100,7 +105,7 @@ MAIN = {
     ),
     "diff_table_str": whole(lambda r, n: inputs.table_pair(r, words(r, n * 2_000_000)), DIFF_TABLE, idioms.DIFF_TABLE),
     "diff_table_uuid": whole(uuid_tables, DIFF_TABLE, idioms.DIFF_TABLE),
-    "lookup": scalar(tokens, "list_lookup(x, (SELECT array_agg(y) FROM u), 0)", SUM, idioms.LOOKUP),
+    "lookup": scalar(numbered_tokens, "list_lookup(x, (SELECT array_agg(y ORDER BY pos) FROM u), 0)", SUM, idioms.LOOKUP),
     "prefix": cut("str_prefix", idioms.cut("left", "head", "1:8", 0, 8)),
     "suffix": cut("str_suffix", idioms.cut("right", "tail", "-8:", -8, 1 << 30)),
     "starts_with": whole(
