@@ -1,6 +1,7 @@
 //! A table function sees the rows that its argument gives as a query of its own.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use datafusion::datasource::MemTable;
 use datafusion::physical_plan::collect;
@@ -87,6 +88,27 @@ async fn store(ctx: &SessionContext, query: &str) {
     ctx.register_table("stored", Arc::new(table)).unwrap();
 }
 
+async fn unless_hung<T>(query: impl Future<Output = T>) -> Option<T> {
+    tokio::time::timeout(Duration::from_secs(120), query)
+        .await
+        .ok()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_join_over_a_union_is_read_in_turn() {
+    let (ctx, folder) = (context(1, 8192), tempfile::tempdir().unwrap());
+    create_tables(&ctx, folder.path().to_str().unwrap()).await;
+    let union = "SELECT a, b FROM file_40 l UNION ALL SELECT b, a FROM memory_3 r";
+    let x =
+        format!("SELECT a, b FROM ({union}) l WHERE b IN (SELECT a FROM memory_40 r WHERE b < 3)");
+    let kept = unless_hung(rows(
+        &ctx,
+        &format!("SELECT value, b FROM list_diff(({x}), [-1]) ORDER BY 1, 2"),
+    ))
+    .await;
+    assert_eq!(kept, Some(rows(&ctx, &format!("{x} ORDER BY 1, 2")).await));
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn any_query_gives_what_its_stored_result_gives() {
     let defaults = SessionContext::new_with_config(SessionConfig::new());
@@ -126,7 +148,11 @@ async fn any_query_gives_what_its_stored_result_gives() {
             store(ctx, &query).await;
             let sql = format!("SELECT {}", call.replace('@', &format!("({query})")));
             let expected = rows(ctx, &format!("SELECT {}", call.replace('@', "stored"))).await;
-            assert_eq!(rows(ctx, &sql).await, expected, "seed {seed}: {sql}");
+            assert_eq!(
+                unless_hung(rows(ctx, &sql)).await,
+                Some(expected),
+                "seed {seed}: {sql}"
+            );
         }
     }
 }

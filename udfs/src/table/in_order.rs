@@ -47,9 +47,12 @@ pub async fn plan_in_order(
         return plan_err!("list_diff: ordering `x` needs DataFusion's own SessionState");
     };
     let mut serial = Box::new(state.clone());
-    let execution = &mut serial.config_mut().options_mut().execution;
-    execution.target_partitions = 1;
-    execution.split_file_groups_by_statistics = false;
+    let options = serial.config_mut().options_mut();
+    options.execution.target_partitions = 1;
+    options.execution.split_file_groups_by_statistics = false;
+    // A join with such a filter waits until all of its partitions have started, as those of a union
+    // never do when they are read in turn.
+    options.optimizer.enable_join_dynamic_filter_pushdown = false;
     let plan = plan_apart(serial.as_ref(), x).await?;
 
     let (cores, optimizer) = (
