@@ -17,7 +17,7 @@ DIRECT: dict[str, Callable[..., Any]] = {
     "diff_rows_int": lambda t: ragged.list_diff(t["x"], t["y"]),
     "diff_const_str": lambda t, u: ragged.list_diff(t["x"], u["y"]),
     "diff_table_int": lambda t, u: ragged.list_diff(t.select(["x", "pos"]), u),
-    "toposort": ragged.graph_toposort,
+    "toposort": lambda t: ragged.graph_toposort(t),
 }
 
 
