@@ -116,7 +116,7 @@ fn strings_that_nearly_match() {
                 })
                 .chain([Value::Null]),
         );
-        let rows = if cfg!(miri) { 9 } else { 300 };
+        let rows = 300;
         let mut lists = |rows: usize, longest: usize| {
             let lists = Vec::from_iter((0..rows).map(|_| {
                 Vec::from_iter(
@@ -171,7 +171,6 @@ fn strings_that_nearly_match() {
 }
 
 #[test]
-#[cfg_attr(miri, ignore)]
 fn a_set_that_outgrows_the_cache() {
     let ids = |step: usize| {
         batch(&[(

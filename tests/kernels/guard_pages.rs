@@ -26,7 +26,8 @@ impl Drop for Mapping {
 }
 
 fn guarded(buffer: &Buffer) -> Buffer {
-    let readable = buffer.len().next_multiple_of(PAGE);
+    // Never zero, which qemu would refuse.
+    let readable = buffer.len().max(1).next_multiple_of(PAGE);
     let (size, flags) = (readable + PAGE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
     // SAFETY: the copy lies in the readable part of a new mapping, which the buffer keeps alive.
     unsafe {

@@ -43,7 +43,7 @@ pub struct Call {
 pub fn seeds(quick: u64) -> Range<u64> {
     // Miri runs about a thousand times slower.
     let quick = if cfg!(miri) {
-        quick.div_ceil(50)
+        quick.div_ceil(100)
     } else {
         quick
     };
