@@ -42,6 +42,7 @@ def load(engine: str, files: dict[str, Path]) -> Callable[[Any], Iterable[Any]]:
         import duckdb
 
         con = duckdb.connect(config={"threads": THREADS})
+        con.execute("SET enable_progress_bar = false")
         for name, file in files.items():
             con.read_parquet(str(file)).create(name)
         return lambda sql: con.execute(sql).fetchall()[0]

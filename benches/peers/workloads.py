@@ -105,7 +105,9 @@ MAIN = {
     ),
     "diff_table_str": whole(lambda r, n: inputs.table_pair(r, words(r, n * 2_000_000)), DIFF_TABLE, idioms.DIFF_TABLE),
     "diff_table_uuid": whole(uuid_tables, DIFF_TABLE, idioms.DIFF_TABLE),
-    "lookup": scalar(numbered_tokens, "list_lookup(x, (SELECT array_agg(y ORDER BY pos) FROM u), 0)", SUM, idioms.LOOKUP),
+    "lookup": scalar(
+        numbered_tokens, "list_lookup(x, (SELECT array_agg(y ORDER BY pos) FROM u), 0)", SUM, idioms.LOOKUP
+    ),
     "prefix": cut("str_prefix", idioms.cut("left", "head", "1:8", 0, 8)),
     "suffix": cut("str_suffix", idioms.cut("right", "tail", "-8:", -8, 1 << 30)),
     "starts_with": whole(

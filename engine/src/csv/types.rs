@@ -51,7 +51,7 @@ impl Seen {
 
     /// Whether all values are numbers, all are booleans, or all are dates and times.
     pub(super) fn is_uniform(self) -> bool {
-        self.0 & !NUMBERS == 0 || self.0 == BOOLEAN || self.0 % DATE == 0
+        self.0 & !NUMBERS == 0 || self.0 == BOOLEAN || self.0.is_multiple_of(DATE)
     }
 
     pub(super) fn data_type(self) -> DataType {
