@@ -75,10 +75,6 @@ pub fn run(call: &Call) -> Result<(DataType, ArrayRef), ArrowError> {
 #[test]
 fn every_layout_gives_the_oracles_answer() {
     let covered = check_scalar_functions(seeds(5000), |call| run(call).map_err(|e| e.to_string()));
-    if cfg!(miri) {
-        // Its few seeds cannot reach every layout.
-        return;
-    }
     let lists = [
         "List",
         "LargeList",

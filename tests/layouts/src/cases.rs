@@ -41,12 +41,6 @@ pub struct Call {
 
 /// `quick` seeds, times `RAGGED_TEST_SCALE` if that is set.
 pub fn seeds(quick: u64) -> Range<u64> {
-    // Miri runs about a thousand times slower.
-    let quick = if cfg!(miri) {
-        quick.div_ceil(100)
-    } else {
-        quick
-    };
     0..quick * std::env::var("RAGGED_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
 }
 
