@@ -27,10 +27,13 @@ const ROWS: usize = 64;
 /// The strings of one argument, and the span of each row.
 pub(super) type Rows<'a> = (&'a Strings, &'a [Range<usize>]);
 
-/// Whether this beats comparing words. Those hold a string of up to 15 bytes whole, and so need no second look.
-/// The first strings stand for the rest: a wrong guess costs only time. The rows of `y` have to lie back to back.
-pub(super) fn suits((x, _): Rows, (_, y_spans): Rows) -> bool {
-    let has_long = with_strings!(x, x => x.sizes(0..x.rows().min(64)).any(|size| size >= 16));
+/// The strings at the start of `x` that stand for the rest. A wrong guess costs only time.
+pub(super) const SAMPLE: usize = 64;
+
+/// Whether this beats comparing words, given a `sample` of `x`. A word holds a string of up to 15 bytes
+/// whole, and so needs no second look. The rows of `y` have to lie back to back.
+pub(super) fn suits(sample: &Strings, y_spans: &[Range<usize>]) -> bool {
+    let has_long = with_strings!(sample, x => x.sizes(0..x.rows()).any(|size| size >= 16));
     has_long
         && y_spans.is_sorted_by(|a, b| a.end == b.start)
         && y_spans.iter().all(|span| span.len() <= SHORT_Y)

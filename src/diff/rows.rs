@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::fingerprints::{absent_strings, suits};
+use super::fingerprints::{SAMPLE, absent_strings, suits};
 use super::mask::Mask;
 use super::scan::{beats_building, scan};
 use crate::equality::{Elements, KeyType, with_key_type};
@@ -44,10 +44,15 @@ fn by_fingerprint(x: &Lists, y: &Lists) -> Result<Option<Mask>> {
     {
         return Ok(None);
     }
+    // Only a sample, since `absent_by_key` would resolve a whole dictionary again.
+    let sample = x.elements.slice(0, x.elements.len().min(SAMPLE));
+    if !suits(&Strings::new(&sample, sample.len())?.0, &y.spans) {
+        return Ok(None);
+    }
     let strings = |lists: &Lists| Strings::new(&lists.elements, lists.elements.len());
     let ((xs, _), (ys, y_nulls)) = (strings(x)?, strings(y)?);
     let (x, y) = ((&xs, &x.spans[..]), (&ys, &y.spans[..]));
-    Ok(suits(x, y).then(|| absent_strings(x, y, y_nulls.as_ref())))
+    Ok(Some(absent_strings(x, y, y_nulls.as_ref())))
 }
 
 /// The bits of NULL elements are left undecided.
