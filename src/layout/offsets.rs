@@ -37,7 +37,7 @@ impl<O: OffsetSizeTrait> Offsets<O> {
         }
     }
 
-    pub(super) fn of<T: ByteArrayType<Offset = O>>(array: &GenericByteArray<T>) -> Self {
+    pub(crate) fn of<T: ByteArrayType<Offset = O>>(array: &GenericByteArray<T>) -> Self {
         Self {
             offsets: array.offsets().inner().clone(),
             bytes: array.values().clone(),

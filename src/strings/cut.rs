@@ -98,12 +98,13 @@ fn gather(
     cuts: &ArrayRef,
     dictionary: &dyn AnyDictionaryArray,
 ) -> Result<ArrayRef> {
-    let Strings::Small(strings) = Strings::new(cuts, cuts.len())?.0 else {
+    let Some(text) = cuts
+        .as_string_opt::<i32>()
+        .filter(|text| text.null_count() == 0)
+    else {
         return take_or_null(cuts, dictionary.keys());
     };
-    if cuts.null_count() > 0 || cuts.data_type() != &DataType::Utf8 {
-        return take_or_null(cuts, dictionary.keys());
-    }
+    let strings = Offsets::of(text);
     // Arrow's `take` calls `memcpy` for each string, which is slow for short ones.
     let keys = dictionary.normalized_keys();
     let copied = with_isa!(_ => {
