@@ -134,11 +134,11 @@ impl<K: Key> Buckets<K> {
         // In a large table a probe waits for memory, so fewer bytes matter more than fewer spills.
         // Buckets of only four words would spill too often.
         let is_large = self.count >= LARGE && K::LINE >= 8;
-        let count = match if is_large {
-            3 * words >= 2 * self.slots()
-        } else {
-            2 * words >= self.slots()
-        } {
+        let is_crowded = match is_large {
+            true => 3 * words >= 2 * self.slots(),
+            false => 2 * words >= self.slots(),
+        };
+        let count = match is_crowded {
             true if is_large => 9 * words / 4 / K::LINE + 1,
             true => Self::count_for(words).max(2 * self.count),
             false if need_payloads && self.payloads.is_empty() => self.count,
