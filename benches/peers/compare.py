@@ -7,6 +7,7 @@ import sys
 import timeit
 from collections.abc import Callable
 from importlib.metadata import version
+from itertools import tee
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -154,10 +155,10 @@ def main() -> None:
     elif args.jobs:
         print_jobs(measure_jobs(args.shell))
     else:
-        results = [compare(name, args) for name in names]
-        print_ratios(results)
+        printed, drawn = tee(compare(name, args) for name in names)
+        print_ratios(printed)
         if args.chart:
-            draw_chart(results, args.chart)
+            draw_chart(list(drawn), args.chart)
 
 
 if __name__ == "__main__":

@@ -33,10 +33,10 @@ class Result:
         return NAMES.get(self.engine, self.engine)
 
 
-def print_ratios(results: list[Result]) -> None:
+def print_ratios(results: Iterable[Result]) -> None:
     print("| Workload | ragged, ms | Fastest exact peer | Its ms | Ratio |\n|---|--:|---|--:|--:|")
     for r in results:
-        print(f"| `{r.workload}` | {r.ms:.1f} | {r.peer} | {r.peer_ms:.1f} | {r.ratio:.1f} |")
+        print(f"| `{r.workload}` | {r.ms:.1f} | {r.peer} | {r.peer_ms:.1f} | {r.ratio:.2f} |", flush=True)
 
 
 def print_growth(rows: Iterable[tuple[str, list[Measurement]]]) -> None:
