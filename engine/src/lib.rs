@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod csv;
+mod even_partitions;
 mod files;
 mod handle;
 mod hints;

@@ -13,9 +13,10 @@ use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::{SessionConfig, SessionContext};
 use datafusion_ragged::SessionStateBuilderExt;
-use datafusion_ragged::internal::{CatalogLookup, LOOKUP, Planner};
+use datafusion_ragged::internal::{CatalogLookup, LOOKUP, Planner, ShareDifferences};
 
 use crate::csv::external::CsvTableFactory;
+use crate::even_partitions::EvenPartitions;
 use crate::files::statistics::DistrustFloatStatistics;
 use crate::files::tables::FileTables;
 use crate::memory_limit::MemoryLimit;
@@ -52,6 +53,8 @@ pub fn local_context(
     }
     let mut rules = PhysicalOptimizer::new().rules;
     rules.insert(0, Arc::new(DistrustFloatStatistics));
+    rules.push(Arc::new(EvenPartitions));
+    rules.push(Arc::new(ShareDifferences));
     let state = SessionStateBuilder::new_with_default_features()
         .with_config(config)
         .with_runtime_env(runtime.build_arc()?)

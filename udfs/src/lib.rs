@@ -32,6 +32,7 @@ pub use registry::{SessionStateBuilderExt, register_all};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::diff::operator::DiffOperator;
+    pub use crate::diff::shared::ShareDifferences;
     pub use crate::error::from_kernel;
     pub use crate::file::format::WriteOnlyFormat;
     pub use crate::file::location::Location;

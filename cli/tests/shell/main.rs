@@ -3,6 +3,7 @@
 mod flags;
 mod manual;
 mod messages;
+mod partitions;
 mod paths;
 mod pictures;
 mod saved_files;

@@ -10,7 +10,7 @@ use datafusion::common::{Result, internal_err};
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::prelude::DataFrame;
 use futures::stream::{self, BoxStream};
-use futures::{StreamExt, TryFutureExt, TryStreamExt};
+use futures::{Stream, StreamExt, TryFutureExt, TryStreamExt};
 use ragged_kernels::diff::{IdxType, TableDiff, TableDiffOptions};
 
 use crate::error::from_kernel;
@@ -138,24 +138,31 @@ impl Operator for DiffOperator {
     }
 }
 
-/// Numbers the batches of `x` as they arrive, probes them on all cores, and emits them in order.
-fn probe(
+/// The batches of `x`, of at most `batch_size` rows, each with the number of rows before it.
+pub(super) fn numbered(
     x: SendableRecordBatchStream,
-    diff: Arc<TableDiff>,
-    context: KernelContext,
-) -> BoxStream<'static, Result<RecordBatch>> {
-    let (batch_size, cores) = (context.batch_size(), context.threads());
+    batch_size: usize,
+) -> impl Stream<Item = Result<(RecordBatch, usize)>> + Send {
     let split = move |batch: RecordBatch| {
         in_batches(batch.num_rows(), batch_size, move |rows| {
             Ok(batch.slice(rows.start, rows.len()))
         })
     };
     let mut rows = 0;
-    let number = move |batch: RecordBatch| {
+    x.map_ok(split).try_flatten().map_ok(move |batch| {
         let before = rows;
         rows += batch.num_rows();
         (batch, before)
-    };
+    })
+}
+
+/// Probes the batches of `x` on all cores, and emits them in order.
+fn probe(
+    x: SendableRecordBatchStream,
+    diff: Arc<TableDiff>,
+    context: KernelContext,
+) -> BoxStream<'static, Result<RecordBatch>> {
+    let (batches, cores) = (numbered(x, context.batch_size()), context.threads());
     let start = move |group: Vec<Result<(RecordBatch, usize)>>| {
         let (diff, time) = (Arc::clone(&diff), context.time.clone());
         joined(SpawnedTask::spawn(async move {
@@ -168,7 +175,6 @@ fn probe(
             Ok(stream::iter(kept))
         }))
     };
-    let batches = x.map_ok(split).try_flatten().map_ok(number);
     batches
         .ready_chunks(GROUP)
         .map(start)

@@ -3,6 +3,7 @@
 use std::fmt::{self, Formatter};
 use std::sync::Arc;
 
+use datafusion::arrow::array::RecordBatch;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{Result, internal_err};
 use datafusion::config::ConfigOptions;
@@ -26,7 +27,7 @@ use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, Distribution, ExecutionPlan, ExecutionPlanProperties,
     InputDistributionRequirements, Partitioning, PlanProperties, execute_stream,
 };
-use futures::stream::{self, StreamExt, TryStreamExt};
+use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
 
 use super::context::KernelContext;
 use super::function::Invocation;
@@ -90,6 +91,52 @@ impl TableExec {
             properties: Arc::new(properties.with_scheduling_type(SchedulingType::Cooperative)),
             metrics: ExecutionPlanMetricsSet::new(),
         })
+    }
+
+    /// Starts one execution.
+    pub(crate) fn open(
+        &self,
+        task: Arc<TaskContext>,
+    ) -> Result<(Vec<SendableRecordBatchStream>, KernelContext)> {
+        let open = |input| execute_stream(Arc::clone(input), Arc::clone(&task));
+        let inputs = self.inputs.iter().map(open).collect::<Result<_>>()?;
+        Ok((inputs, KernelContext::new(self.name(), task, &self.metrics)))
+    }
+
+    /// The operator's `batches` as a `partition` of this plan, which keeps `held` until it ends.
+    pub(crate) fn emit(
+        &self,
+        partition: usize,
+        batches: BoxStream<'static, Result<RecordBatch>>,
+        held: impl Send + 'static,
+    ) -> SendableRecordBatchStream {
+        let metrics = BaselineMetrics::new(&self.metrics, partition);
+        let advice = self.invocation.function.help.advice;
+        let batches = batches.map_err(|error| advise(error, advice));
+
+        // The state is dropped with the last row, which stops the work and frees its memory.
+        let state = (
+            batches,
+            self.demand.limit.unwrap_or(usize::MAX),
+            metrics,
+            held,
+        );
+        let limited =
+            stream::try_unfold(state, |(mut batches, wanted, metrics, held)| async move {
+                while wanted > 0
+                    && let Some(batch) = batches.try_next().await?
+                {
+                    let rows = batch.num_rows().min(wanted);
+                    if rows > 0 {
+                        let batch = batch.slice(0, rows);
+                        let batch = batch.record_output(&metrics);
+                        return Ok(Some((batch, (batches, wanted - rows, metrics, held))));
+                    }
+                }
+                Ok(None)
+            });
+        let stream = RecordBatchStreamAdapter::new(self.schema(), limited.fuse());
+        make_cooperative(Box::pin(stream))
     }
 
     fn rebuilt(
@@ -199,37 +246,9 @@ impl ExecutionPlan for TableExec {
         if partition != 0 {
             return internal_err!("{} has no partition {partition}", self.name());
         }
-        let open = |input| execute_stream(Arc::clone(input), Arc::clone(&context));
-        let inputs = self.inputs.iter().map(open).collect::<Result<_>>()?;
-        let metrics = BaselineMetrics::new(&self.metrics, partition);
-        let context = KernelContext::new(self.name(), context, &self.metrics);
+        let (inputs, context) = self.open(context)?;
         let cancel = context.cancel_on_drop();
         let batches = Arc::clone(&self.operator).run(inputs, self.demand.clone(), context);
-        let advice = self.invocation.function.help.advice;
-        let batches = batches.map_err(|error| advise(error, advice));
-
-        // The state is dropped with the last row, which stops the work and frees its memory.
-        let state = (
-            batches,
-            self.demand.limit.unwrap_or(usize::MAX),
-            metrics,
-            cancel,
-        );
-        let limited =
-            stream::try_unfold(state, |(mut batches, wanted, metrics, cancel)| async move {
-                while wanted > 0
-                    && let Some(batch) = batches.try_next().await?
-                {
-                    let rows = batch.num_rows().min(wanted);
-                    if rows > 0 {
-                        let batch = batch.slice(0, rows);
-                        let batch = batch.record_output(&metrics);
-                        return Ok(Some((batch, (batches, wanted - rows, metrics, cancel))));
-                    }
-                }
-                Ok(None)
-            });
-        let stream = RecordBatchStreamAdapter::new(self.schema(), limited.fuse());
-        Ok(make_cooperative(Box::pin(stream)))
+        Ok(self.emit(partition, batches, cancel))
     }
 }

@@ -12,6 +12,7 @@ pub(crate) mod in_order;
 pub(crate) mod operator;
 pub(crate) mod planner;
 pub(crate) mod sealed;
+pub(crate) mod share;
 
 mod argument;
 mod numerals;
