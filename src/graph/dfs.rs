@@ -12,6 +12,7 @@ use super::edge_list::Direction;
 use super::node_set::NodeSet;
 use super::nodes::NONE;
 use super::rows::{Column, RowStream, Rows};
+use super::shortcuts::Shortcuts;
 use super::signature::{Algorithm, ColumnType, EdgeColumn, Input, SecondRelation, Signature};
 use super::traversal::Traversal;
 use crate::error::Result;
@@ -40,15 +41,18 @@ pub struct Dfs<'a> {
     sources: std::vec::IntoIter<u32>,
     visited: NodeSet,
     path: Vec<Frame>,
-    _reservation: Arc<Reservation>,
+    shortcuts: Shortcuts,
+    /// The shortcut of the node that was visited last.
+    shortcut: u32,
+    reservation: Arc<Reservation>,
 }
 
-/// A node on the current path, and the part of the targets that it has yet to try.
+/// A node on the current path.
 #[derive(Clone, Copy, Debug)]
 struct Frame {
     node: u32,
-    next: u32,
-    end: u32,
+    /// How many of its successors are known to be visited.
+    tried: u32,
 }
 
 impl Graph {
@@ -56,13 +60,15 @@ impl Graph {
     /// ascending order.
     pub fn dfs(&self, sources: &[NodeId]) -> Result<Dfs<'_>> {
         let nodes = self.node_count();
-        let bytes = 4 * sources.len() + nodes / 8 + nodes * size_of::<Frame>();
+        let bytes = 4 * sources.len() + nodes / 8 + nodes * (size_of::<Frame>() + 4);
         Ok(Dfs {
-            _reservation: Arc::new(self.reservation.sibling(bytes)?),
+            reservation: Arc::new(self.reservation.sibling(bytes)?),
             edges: &self.edges,
             sources: self.checked(sources)?.into_iter(),
             visited: NodeSet::new(nodes),
             path: Vec::with_capacity(nodes),
+            shortcuts: Shortcuts::new(nodes),
+            shortcut: NONE,
         })
     }
 }
@@ -75,18 +81,33 @@ impl Dfs<'_> {
             depth: self.path.len() as u32,
             parent: self.path.last().map(|frame| NodeId(frame.node)),
         };
-        let span = self.edges.span(node);
-        // Whichever successor comes next, its offset is then on its way while the others are tested.
-        for next in &self.edges.block(span.start)[..4] {
-            self.edges.prefetch_span(*next);
+        self.shortcut = self.shortcuts.of(node);
+        // Both are needed if the shortcut fails, and arrive while the walk waits for that.
+        self.edges.prefetch_span(node);
+        if let Some(parent) = visit.parent {
+            prefetch(
+                self.edges.targets().as_ptr(),
+                self.edges.span(parent.0).start,
+            );
         }
         self.visited.insert(node);
-        self.path.push(Frame {
-            node,
-            next: span.start as u32,
-            end: span.end as u32,
-        });
+        self.path.push(Frame { node, tried: 0 });
+        if self.shortcuts.are_due() {
+            self.shortcuts
+                .refresh(self.edges, &self.visited, &self.reservation);
+        }
         visit
+    }
+
+    #[inline(always)]
+    fn leave(&mut self) {
+        self.path.pop();
+        if let Some(frame) = self.path.iter().nth_back(2 * LOOKAHEAD) {
+            self.edges.prefetch_span(frame.node);
+        }
+        if let Some(frame) = self.path.iter().nth_back(LOOKAHEAD) {
+            self.edges.prefetch_edges(frame.node);
+        }
     }
 }
 
@@ -95,20 +116,21 @@ impl Iterator for Dfs<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Visit> {
-        let targets = self.edges.targets();
+        match self.shortcut {
+            NONE => self.leave(),
+            next if !self.visited.contains(next) => return Some(self.enter(next)),
+            _ => {}
+        }
         while let Some(frame) = self.path.last_mut() {
-            let untried = &targets[frame.next as usize..frame.end as usize];
+            let untried = &self.edges.successors(frame.node)[frame.tried as usize..];
             if let Some(i) = untried
                 .iter()
                 .position(|node| !self.visited.contains(*node))
             {
-                frame.next += i as u32 + 1;
+                frame.tried += i as u32 + 1;
                 return Some(self.enter(untried[i]));
             }
-            self.path.pop();
-            if let Some(frame) = self.path.iter().nth_back(LOOKAHEAD) {
-                prefetch(targets.as_ptr(), frame.next as usize);
-            }
+            self.leave();
         }
         let source = self
             .sources

@@ -31,6 +31,7 @@ mod dfs;
 mod quantities;
 mod reduction;
 mod schedule;
+mod shortcuts;
 mod shortest_paths;
 mod toposort;
 

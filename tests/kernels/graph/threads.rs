@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
-use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
+use arrow_array::{Array, ArrayRef, Int64Array, RecordBatch, StringArray};
 use arrow_schema::ArrowError;
 use fastrand::Rng;
 use ragged_kernels::Monitor;
@@ -118,7 +118,7 @@ fn threads_change_no_answer() {
 #[test]
 fn wide_levels() {
     const NODES: usize = 40_000;
-    for seed in seeds(2) {
+    for seed in seeds(3) {
         let mut rng = Rng::with_seed(seed);
         let mut edges = Vec::from_iter(
             (NODES / 4..NODES)
@@ -126,7 +126,7 @@ fn wide_levels() {
                 .map(|to| (rng.usize(..to - NODES / 5), to)),
         );
         edges.extend((0..9_000).flat_map(|from| [(from, NODES - 1), (0, from + 9_000)]));
-        let durations = Vec::from_iter((0..NODES).map(|_| rng.i64(0..4) << (33 * (seed % 2))));
+        let durations = Vec::from_iter((0..NODES).map(|_| rng.i64(0..4) << (17 * (seed % 3))));
         edges.extend((0..NODES / 4).map(|from| (from, NODES - 2)));
         edges.sort_unstable();
 
@@ -243,4 +243,56 @@ fn a_graph_that_lost_part_of_a_batch_does_not_finish() {
             .to_string()
             .contains("incomplete")
     );
+}
+
+/// Walks that are long enough to take shortcuts, from sources that others have partly covered.
+#[test]
+fn a_long_depth_first_walk() {
+    const NODES: usize = 70_001;
+    for seed in seeds(3) {
+        let mut rng = Rng::with_seed(seed);
+        let mut edges = Vec::from_iter((0..NODES).step_by(7).map(|node| (node, node)));
+        let count = NODES * (1 + 2 * (seed as usize % 3));
+        edges.extend((0..count).map(|_| (rng.usize(..NODES), rng.usize(..NODES))));
+        edges.sort_unstable();
+
+        let mut successors = vec![Vec::new(); NODES];
+        edges
+            .iter()
+            .for_each(|(from, to)| successors[*from].push(*to));
+        let (mut visited, mut expected) = (vec![false; NODES], Vec::new());
+        let mut stack = Vec::from_iter((0..NODES).rev().map(|node| (node, 0, None)));
+        while let Some((node, depth, parent)) = stack.pop() {
+            if !std::mem::replace(&mut visited[node], true) {
+                expected.push((node, depth, parent));
+                stack.extend(
+                    successors[node]
+                        .iter()
+                        .rev()
+                        .map(|to| (*to, depth + 1, Some(node))),
+                );
+            }
+        }
+
+        let column = |end: fn(&(usize, usize)) -> usize| {
+            Int64Array::from_iter_values(edges.iter().map(|edge| end(edge) as i64))
+        };
+        let (from, all) = (
+            column(|edge| edge.0),
+            Int64Array::from_iter_values(0..NODES as i64),
+        );
+        let mut builder = GraphBuilder::try_new(from.data_type(), from.data_type()).unwrap();
+        builder.add_edges(&from, &column(|edge| edge.1)).unwrap();
+        builder.add_nodes(&all).unwrap();
+        let graph = builder.finish().unwrap();
+        let walk = graph.dfs(&graph.find(&all).unwrap()).unwrap();
+        assert!(
+            walk.map(|visit| (
+                visit.node.index(),
+                visit.depth,
+                visit.parent.map(NodeId::index)
+            ))
+            .eq(expected)
+        );
+    }
 }
