@@ -6,14 +6,12 @@
 //! places them by counting. Blocks are independent of each other, and so are ranges, so both steps
 //! run on all threads.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use arrow_ord::ord::DynComparator;
 
 use super::blocks::Block;
-use super::nodes::NONE;
-use super::sort::sort_by;
+use super::sort::{sort_by, sort_few};
 use crate::error::Result;
 use crate::monitor::Reservation;
 use crate::parallel::for_each_with;
@@ -77,7 +75,10 @@ impl Adjacency {
         })?;
 
         let edges: usize = blocks.iter().map(|block| block.edges().len()).sum();
+        // Rows of sort keys are needed only to order a range, so the graph does not keep them.
+        let by_key = matches!(successors, Successors::ByKey(_));
         let values: usize = blocks.iter().map(|block| block.values.len()).sum();
+        let values = if by_key { 0 } else { values };
         let mut graph = Self {
             _reservation: reservation.sibling(4 * (nodes + 1 + edges + FEW) + 8 * values)?,
             offsets: vec![0; nodes + 1],
@@ -103,13 +104,25 @@ impl Adjacency {
                 values: values.split_off_mut(..len).unwrap_or_default(),
             }
         });
-        let scratch = || Ok((Vec::new(), reservation.new_empty()));
-        for_each_with(reservation, ranges, scratch, |scratch, mut range| {
-            range.collect(&blocks, &starts, reservation)?;
-            range.order(successors, scratch)?;
-            (range.offsets.iter_mut()).for_each(|offset| *offset += range.first_edge);
-            Ok(())
-        })?;
+        let scratch = || Ok((Vec::new(), Vec::new(), reservation.new_empty()));
+        for_each_with(
+            reservation,
+            ranges,
+            scratch,
+            |(rows, pairs, held), range| {
+                let mut range: NodeRange = range;
+                if by_key {
+                    rows.clear();
+                    held.reserve(rows, range.targets.len())?;
+                    rows.resize(range.targets.len(), 0);
+                    range.values = rows;
+                }
+                range.collect(&blocks, &starts, reservation)?;
+                range.order(successors, pairs, held)?;
+                (range.offsets.iter_mut()).for_each(|offset| *offset += range.first_edge);
+                Ok(())
+            },
+        )?;
         Ok(graph)
     }
 
@@ -300,7 +313,8 @@ impl NodeRange<'_> {
     fn order(
         &mut self,
         successors: Successors,
-        (pairs, reservation): &mut (Vec<(u32, u64)>, Reservation),
+        pairs: &mut Vec<(u32, u64)>,
+        reservation: &mut Reservation,
     ) -> Result<()> {
         if matches!(successors, Successors::Unordered) {
             return Ok(());
@@ -312,11 +326,17 @@ impl NodeRange<'_> {
         let spans =
             (self.offsets.iter().zip(ends)).map(|(start, end)| *start as usize..end as usize);
         if self.values.is_empty() {
+            // From a copy, so that a whole block can be written over the successors of later nodes.
+            let _copy = reservation.sibling(size_of_val(self.targets))?;
+            let (unsorted, targets) = (self.targets.to_vec(), &mut *self.targets);
             return with_isa!(_ => {
                 for span in spans {
-                    match self.targets[span.start..].first_chunk_mut() {
-                        Some(block) if span.len() <= 8 => sort_few(block, span.len()),
-                        _ => sort_by(&mut self.targets[span], reservation, u32::cmp)?,
+                    match (unsorted[span.start..].first_chunk(), targets[span.start..].first_chunk_mut()) {
+                        (Some(block), Some(sorted)) if span.len() <= 8 => *sorted = sort_few(block, span.len()),
+                        _ => {
+                            targets[span.clone()].copy_from_slice(&unsorted[span.clone()]);
+                            sort_by(&mut targets[span], reservation, u32::cmp)?;
+                        }
                     }
                 }
                 Ok(())
@@ -347,42 +367,4 @@ impl NodeRange<'_> {
 #[inline(always)]
 pub(super) fn ahead(nodes: &[u32], i: usize) -> usize {
     nodes.get(i + LOOKAHEAD).map_or(0, |node| *node as usize)
-}
-
-/// Sorts `block[..len]` with a fixed network: a comparison sort would mispredict on most nodes.
-#[inline(always)]
-fn sort_few(block: &mut [u32; 8], len: usize) {
-    let mut items = [0; 8];
-    for i in 0..8 {
-        items[i] = select_unpredictable(i < len, block[i], NONE);
-    }
-    // Batcher's odd-even merge sort.
-    #[rustfmt::skip]
-    const NETWORK: [(usize, usize); 19] = [
-        (0, 1), (2, 3), (4, 5), (6, 7), (0, 2), (1, 3), (4, 6), (5, 7), (1, 2), (5, 6),
-        (0, 4), (1, 5), (2, 6), (3, 7), (2, 4), (3, 5), (1, 2), (3, 4), (5, 6),
-    ];
-    for (a, b) in NETWORK {
-        (items[a], items[b]) = (items[a].min(items[b]), items[a].max(items[b]));
-    }
-    for i in 0..8 {
-        block[i] = select_unpredictable(i < len, items[i], block[i]);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::sort_few;
-
-    /// A network that sorts every sequence of zeros and ones sorts everything.
-    #[test]
-    fn the_network_sorts() {
-        for (bits, len) in (0..256).flat_map(|bits| (0..=8).map(move |len| (bits, len))) {
-            let mut block = std::array::from_fn(|i| bits >> i & 1);
-            let mut expected = block;
-            expected[..len].sort_unstable();
-            sort_few(&mut block, len);
-            assert_eq!(block, expected);
-        }
-    }
 }

@@ -175,7 +175,7 @@ fn graphs_reserve_what_they_use() {
                 "{naming} {traversal:?}: {real} used, {reserved} reserved"
             );
             assert!(
-                naming == "text" || real <= 40 * EDGES,
+                naming == "text" || real <= 34 * EDGES,
                 "{naming} {traversal:?}: {real} used"
             );
         }
