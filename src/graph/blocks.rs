@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::node_set::NodeSet;
 use crate::error::Result;
 use crate::monitor::Reservation;
 use crate::parallel::lock;
@@ -46,6 +47,18 @@ impl Blocks {
     /// The number of codes, which for edges is twice the number of rows.
     pub(super) fn codes(&self) -> usize {
         self.codes.load(Ordering::Relaxed)
+    }
+
+    /// A lower bound on the number of distinct nodes. It is close while they are few beside the codes.
+    pub(super) fn least_nodes(&self) -> usize {
+        let (blocks, bits) = (lock(&self.full), (self.codes() / 2).next_power_of_two());
+        let (mut seen, mask) = (NodeSet::new(bits), (bits - 1) as u32);
+        // A node may have a code of each kind, so only one kind counts.
+        let hashed = blocks.last().is_some_and(|block| block.hashed);
+        for block in blocks.iter().filter(|block| block.hashed == hashed) {
+            with_isa!(_ => block.nodes.iter().for_each(|code| seen.insert(code & mask)));
+        }
+        seen.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
     /// Appends a few thousand rows at most.

@@ -175,6 +175,11 @@ impl GraphBuilder {
         self.edges.codes() / 2 + self.lone.codes()
     }
 
+    /// A lower bound on the number of nodes so far.
+    pub(super) fn least_nodes(&self) -> usize {
+        self.edges.least_nodes()
+    }
+
     /// The edges, and the nodes of the second relation, all by their ids.
     pub(super) fn into_edge_list(self) -> Result<(EdgeList, Vec<Block>)> {
         let function = self.keys.function;

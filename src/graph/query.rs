@@ -249,6 +249,12 @@ impl GraphQuery {
         if builder.rows() <= self.summarize_at.load(Ordering::Relaxed) {
             return Ok(());
         }
+        // A summary has a row for each node, so it is no use while nodes are nearly as many as edges.
+        let most = EDGES_A_NODE * builder.least_nodes();
+        if most >= 2 * builder.rows() {
+            self.summarize_at.store(most, Ordering::Relaxed);
+            return Ok(());
+        }
         let empty = GraphBuilder::new(self.binding.keys.clone(), &self.reservation);
         let full = std::mem::replace(&mut *builder, empty);
         let outcome = self.add_summary(full, &builder);
