@@ -97,22 +97,8 @@ impl Coder {
                 .min(u64::MAX << 32)
                 ^ sign
         };
-        let (base, bits) = (
-            *self.base.get_or_init(lowest),
-            bits.map(|b| &b[..codes.len()]),
-        );
-        let all_offsets = with_isa!(_ => {
-            let mut all_offsets = 0;
-            for (row, codes) in codes.iter_mut().enumerate() {
-                for side in 0..N {
-                    let offset = bits[side][row].wrapping_sub(base);
-                    codes[side] = offset as u32;
-                    all_offsets |= offset;
-                }
-            }
-            all_offsets
-        });
-        let fit = all_offsets <= u64::from(u32::MAX);
+        let base = *self.base.get_or_init(lowest);
+        let fit = with_isa!(_ => offsets_from(base, bits, codes)) <= u64::from(u32::MAX);
         if !fit {
             self.far_apart.store(true, Ordering::Relaxed);
         }
@@ -145,4 +131,19 @@ impl Coder {
         })?;
         check_count(self.function, "nodes", greatest + 1)
     }
+}
+
+/// Writes the low half of each integer's offset from `base`, and returns the union of all offsets' bits.
+#[inline(always)]
+fn offsets_from<const N: usize>(base: u64, columns: [&[u64]; N], codes: &mut [[u32; N]]) -> u64 {
+    let (rows, mut all_offsets) = (codes.len(), 0);
+    assert!(columns.iter().all(|column| column.len() == rows));
+    for (row, codes) in (0..rows).zip(codes) {
+        for (code, column) in codes.iter_mut().zip(columns) {
+            let offset = column[row].wrapping_sub(base);
+            *code = offset as u32;
+            all_offsets |= offset;
+        }
+    }
+    all_offsets
 }
