@@ -118,6 +118,16 @@ impl Algorithm for Schedule {
             ));
         }
         levels.visit(Direction::Backward, &scratch, |run| {
+            // An exchange waits out its cache miss, so these wait until their lines have arrived.
+            let (mut tight, mut len) = ([[0; 2]; 64], 0);
+            let offer = |tight: &[[u32; 2]]| {
+                tight
+                    .iter()
+                    .for_each(|[_, to]| prefetch(parents.as_ptr(), *to as usize));
+                for [from, to] in tight {
+                    parents[*to as usize].fetch_min(*from, Relaxed);
+                }
+            };
             for (i, node) in run.iter().enumerate() {
                 look_ahead(run, i);
                 let finish = finish_of(*node);
@@ -127,15 +137,18 @@ impl Algorithm for Schedule {
                     let start = next.start.load(Relaxed);
                     slack = slack
                         .min(times.add(times.subtract(start, finish), next.slack.load(Relaxed)));
-                    if start == finish {
-                        parents[*target as usize].fetch_min(*node, Relaxed);
+                    tight[len] = [*node, *target];
+                    len += usize::from(start == finish);
+                    if len == tight.len() {
+                        offer(&tight[..std::mem::take(&mut len)]);
                     }
                 }
                 tasks[*node as usize].slack.store(slack, Relaxed);
             }
+            offer(&tight[..len]);
         })?;
 
-        let order = by_start(&tasks, &scratch)?;
+        let order = by_start(&tasks, end, &scratch)?;
         let reservation = scratch.sibling(32 * nodes)?;
         let starts = for_nodes(&order, &scratch, |node| {
             tasks[node as usize].start.load(Relaxed)
@@ -181,15 +194,27 @@ fn for_nodes<T: Copy + Default + Send>(
     Ok(values)
 }
 
-/// The nodes by their start, and then ascending. One integer compares faster than a pair does.
-fn by_start(tasks: &[Task], reservation: &Reservation) -> Result<Vec<u32>> {
+/// The nodes by their start, which is at most `end`, and then ascending.
+fn by_start(tasks: &[Task], end: u64, reservation: &Reservation) -> Result<Vec<u32>> {
     let starts = || {
         tasks
             .iter()
             .map(|task| task.start.load(Relaxed))
             .zip(0_u32..)
     };
-    if starts().all(|(start, _)| u32::try_from(start).is_ok()) {
+    // With fewer possible times than tasks, counting beats comparing.
+    if end < tasks.len() as u64 {
+        let (mut next, mut order) = (vec![0_u32; end as usize + 2], vec![0; tasks.len()]);
+        starts().for_each(|(start, _)| next[start as usize + 1] += 1);
+        (1..next.len()).for_each(|time| next[time] += next[time - 1]);
+        for (start, node) in starts() {
+            order[next[start as usize] as usize] = node;
+            next[start as usize] += 1;
+        }
+        return Ok(order);
+    }
+    // One integer compares faster than a pair does.
+    if u32::try_from(end).is_ok() {
         let mut keys = Vec::from_iter(starts().map(|(start, node)| start << 32 | u64::from(node)));
         sort_by(&mut keys, reservation, u64::cmp)?;
         return Ok(keys.iter().map(|key| *key as u32).collect());
