@@ -11,8 +11,8 @@ use arrow_cast::display::{DurationFormat, FormatOptions};
 use arrow_cast::{CastOptions, cast, cast_with_options};
 use arrow_schema::{ArrowError, DataType};
 
-use super::decimals::decimal_words;
-use super::printer::{General, Printer, Verbatim, Words};
+use super::decimals::{EIGHT_DIGITS, decimal_size};
+use super::printer::{Decimals, General, Printer, Verbatim};
 use crate::error::{Result, choose, failed};
 use crate::layout::{
     Cursor, Lists, PaddedBytes, StringRows, Strings, Views, check_output_size, decode, is_string,
@@ -85,19 +85,15 @@ pub(super) fn join_lines(
     };
     let verbatim = |array: &dyn Array| {
         let (strings, _) = Strings::new(array, array.len())?;
-        with_strings!(&strings, strings => joiner.join(&Verbatim(strings)))
+        with_strings!(&strings, strings => joiner.join_strings(strings))
     };
     let elements = || decode(&lines.elements);
     let joined = match &element_type {
         strings if is_string(strings) => verbatim(&lines.elements),
-        DataType::UInt64 => joiner.join_words(&decimal_words(
-            elements()?.as_primitive::<UInt64Type>().values(),
-        )),
+        DataType::UInt64 => joiner.join_integers(elements()?.as_primitive::<UInt64Type>().values()),
         integer if integer.is_integer() || caffe2 && integer == &DataType::Boolean => {
             let integers = cast(&elements()?, &DataType::Int64)?;
-            joiner.join_words(&decimal_words(
-                integers.as_primitive::<Int64Type>().values(),
-            ))
+            joiner.join_integers(integers.as_primitive::<Int64Type>().values())
         }
         float if float.is_floating() && caffe2 => {
             let floats = cast(&elements()?, &DataType::Float64)?;
@@ -133,13 +129,24 @@ struct Run<'a> {
 }
 
 impl<'a> Joiner<'a> {
-    fn join_words(self, columns: &[Vec<u64>]) -> Result<Views> {
-        match columns {
-            [a] => self.join(&Words([a])),
-            [a, b] => self.join(&Words([a, b])),
-            [a, b, c] => self.join(&Words([a, b, c])),
-            [a, b, c, d] => self.join(&Words([a, b, c, d])),
-            _ => unreachable!("an integer has a sign and three groups of digits at most"),
+    fn join_strings(self, strings: &impl StringRows) -> Result<Views> {
+        // Narrower copies straddle fewer cache lines. The first strings tell what will do for most.
+        match strings.sizes(0..strings.rows().min(256)).max().unwrap_or(0) {
+            ..=16 => self.join(&Verbatim::<_, 16>(strings)),
+            33..=64 => self.join(&Verbatim::<_, 64>(strings)),
+            _ => self.join(&Verbatim::<_, 32>(strings)),
+        }
+    }
+
+    fn join_integers<T: Copy + Default + Ord + Into<i128>>(self, values: &[T]) -> Result<Views> {
+        let (least, most) = with_isa!(_ => values.iter().fold((T::default(), T::default()), |(least, most), value| {
+            (least.min(*value), most.max(*value))
+        }));
+        let (least, most) = (least.into(), most.into());
+        let widest = decimal_size(least).max(decimal_size(most));
+        match least == 0 && most < EIGHT_DIGITS.into() {
+            true => self.join(&Decimals::<T, true> { values, widest }),
+            false => self.join(&Decimals::<T, false> { values, widest }),
         }
     }
 

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::decimals::{DECIMAL_WIDTH, decimal_size, print_decimal, print_leading};
 use super::general::{GENERAL_WIDTH, print_general};
-use crate::layout::{Cursor, PaddedBytes, STRIDE, StringRows};
+use crate::layout::{Cursor, PaddedBytes, StringRows};
 
 pub(super) trait Printer {
     type Item: Copy;
@@ -21,17 +22,17 @@ pub(super) trait Printer {
     fn print(item: Self::Item, cursor: &mut Cursor);
 }
 
-/// Strings, as they are.
-pub(super) struct Verbatim<'a, S>(pub(super) &'a S);
+/// Strings, as they are. Those of at most `N` bytes are the quickest to print.
+pub(super) struct Verbatim<'a, S, const N: usize>(pub(super) &'a S);
 
-impl<'a, S: StringRows> Printer for Verbatim<'a, S> {
+impl<'a, S: StringRows, const N: usize> Printer for Verbatim<'a, S, N> {
     type Item = PaddedBytes<'a>;
 
-    const WIDTH: usize = STRIDE;
+    const WIDTH: usize = N;
 
     #[inline(always)]
     fn is_narrow(item: PaddedBytes) -> bool {
-        item.rest.len() >= STRIDE && item.len <= STRIDE
+        item.rest.len() >= N && item.len <= N
     }
 
     #[inline(always)]
@@ -46,51 +47,48 @@ impl<'a, S: StringRows> Printer for Verbatim<'a, S> {
 
     #[inline(always)]
     fn print(item: PaddedBytes, cursor: &mut Cursor) {
-        cursor.push(item);
+        cursor.push_by::<N>(item);
     }
 }
 
-/// Text in `N` words for each element, as [`decimal_words`](super::decimals::decimal_words) prepares it.
-pub(super) struct Words<'a, const N: usize>(pub(super) [&'a [u64]; N]);
-
-/// The bytes of a word up to its last nonzero one.
-#[inline(always)]
-fn size(word: u64) -> usize {
-    (71 - word.leading_zeros() as usize) / 8
+/// Int64 or UInt64 values, in decimal. If they are `SMALL`, each has at most eight digits and no sign.
+pub(super) struct Decimals<'a, T, const SMALL: bool> {
+    pub(super) values: &'a [T],
+    /// The size of the longest.
+    pub(super) widest: usize,
 }
 
-impl<const N: usize> Printer for Words<'_, N> {
-    type Item = [u64; N];
+impl<T: Copy + Into<i128>, const SMALL: bool> Printer for Decimals<'_, T, SMALL> {
+    type Item = T;
 
-    const WIDTH: usize = 8 * N;
+    const WIDTH: usize = if SMALL { 8 } else { DECIMAL_WIDTH };
 
     #[inline(always)]
-    fn is_narrow(_: [u64; N]) -> bool {
+    fn is_narrow(_: T) -> bool {
         true
     }
 
-    #[inline(always)]
     fn most_bytes(&self, elements: Range<usize>) -> usize {
-        let mut total = 0;
-        for words in self.0 {
-            for word in &words[elements.clone()] {
-                // Every digit has this bit, and the minus sign too.
-                total += (word & 0x2020_2020_2020_2020).count_ones() as usize;
-            }
+        // Among so many, a loose bound could refuse a result that is within the limit.
+        if self.values.len() > 1 << 24 {
+            return self
+                .items(elements)
+                .map(|value| decimal_size(value.into()))
+                .sum();
         }
-        total
+        elements.len() * self.widest
     }
 
     #[inline(always)]
-    fn items(&self, elements: Range<usize>) -> impl Iterator<Item = [u64; N]> {
-        let columns = self.0.map(|words| &words[elements.clone()]);
-        (0..elements.len()).map(move |i| std::array::from_fn(|n| columns[n][i]))
+    fn items(&self, elements: Range<usize>) -> impl Iterator<Item = T> {
+        self.values[elements].iter().copied()
     }
 
     #[inline(always)]
-    fn print(item: [u64; N], cursor: &mut Cursor) {
-        for word in item {
-            cursor.push_part(word.to_le_bytes(), size(word));
+    fn print(value: T, cursor: &mut Cursor) {
+        match SMALL {
+            true => print_leading(value.into() as u64, cursor),
+            false => print_decimal(value.into(), cursor),
         }
     }
 }
