@@ -35,11 +35,11 @@ impl Views {
     /// visit every row, so such a view becomes an empty string's.
     pub(crate) fn of<T: ByteViewType>(array: &GenericByteViewArray<T>) -> Self {
         let (mut views, buffers, nulls) = array.clone().into_parts();
-        if let Some(nulls) = nulls.filter(|nulls| nulls.null_count() > 0) {
+        if let Some(missing) = nulls.map(|nulls| !nulls.inner())
+            && missing.set_indices().any(|row| views[row] != 0)
+        {
             let mut emptied = views.to_vec();
-            (!nulls.inner())
-                .set_indices()
-                .for_each(|row| emptied[row] = 0);
+            missing.set_indices().for_each(|row| emptied[row] = 0);
             views = emptied.into();
         }
         Self { views, buffers }
