@@ -1,6 +1,7 @@
 //! `list_lookup`: where each element is found in a vocabulary.
 
 use std::fmt::{self, Debug, Formatter};
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -127,9 +128,9 @@ fn finish(
             .for_each(|(row, span)| filled.append_n(span.len(), !is_null(row)));
         NullBuffer::new(&found | &filled.finish())
     });
-    with_isa!(_ => for (span, fill) in spans.iter().zip(&fills.values) {
+    with_isa!(_ => for (span, fill) in spans.iter().zip(fills.values.iter().copied()) {
         for position in &mut positions[span.clone()] {
-            *position = if *position == NOT_FOUND { *fill } else { *position };
+            *position = select_unpredictable(*position == NOT_FOUND, fill, *position);
         }
     });
     let positions = Arc::new(Int64Array::new(positions.into(), nulls));
@@ -223,8 +224,16 @@ impl<K: KeyType> Index<K> {
 
     /// Sets `positions[span]` for `xs[span]`, where an element is found.
     fn find(&self, xs: &Elements<Keys<K>>, span: Range<usize>, positions: &mut [i64]) {
+        // Without repeats or NULLs, a key's number is its position.
+        let is_plain = self
+            .first
+            .last()
+            .is_none_or(|last| *last as usize + 1 == self.first.len());
         with_isa!(isa => probe(isa, &[&self.set], &xs.values, span.clone(), #[inline(always)] |block| {
-            block.numbers(#[inline(always)] |row, number| positions[row] = self.first[number as usize]);
+            match is_plain {
+                true => block.write_numbers(positions, NOT_FOUND),
+                false => block.numbers(#[inline(always)] |row, number| positions[row] = self.first[number as usize]),
+            }
         }));
         if let Some(nulls) = &xs.nulls {
             span.filter(|row| nulls.is_null(*row))

@@ -8,7 +8,7 @@
 use std::cmp::Reverse;
 use std::hash::BuildHasher;
 
-use foldhash::quality::RandomState;
+use foldhash::fast::RandomState;
 
 use crate::simd::{Key, prefetch};
 

@@ -6,6 +6,7 @@
 //! spilled into the next, zero looks like an empty slot, and a long string's bytes must be compared.
 
 use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
 use std::ops::{Deref, Range};
 
 use super::buckets::home;
@@ -38,6 +39,15 @@ impl Block<'_> {
     pub(crate) fn numbers(&self, mut visit: impl FnMut(usize, u32)) {
         for i in set_bits(self.found) {
             visit(self.start + i, self.numbers[i % 64]);
+        }
+    }
+
+    /// Sets each key's item of `rows` to its number, or to `missing`. The set is numbered.
+    #[inline(always)]
+    pub(crate) fn write_numbers(&self, rows: &mut [i64], missing: i64) {
+        let (rows, found) = (&mut rows[self.start..][..self.len], self.found);
+        for (i, (row, number)) in rows.iter_mut().zip(self.numbers).enumerate() {
+            *row = select_unpredictable(found >> i & 1 == 1, i64::from(*number), missing);
         }
     }
 }
