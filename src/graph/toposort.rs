@@ -180,7 +180,7 @@ impl<'a> Toposort<'a> {
     ) -> Result<Self> {
         let nodes = graph.node_count();
         Ok(Self {
-            reservation: Arc::new(graph.reservation.sibling(8 * nodes + nodes / 8)?),
+            reservation: Arc::new(graph.reservation.sibling(9 * nodes + nodes / 8)?),
             graph,
             groups,
             waiting: Waiting::new(nodes),

@@ -1,8 +1,8 @@
 //! The counts of Kahn's algorithm: for each node, the incoming edges that it still waits for.
 
 use std::sync::Mutex;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU32};
 
 use super::adjacency::{Adjacency, FEW, RUN, ahead};
 use crate::error::Result;
@@ -16,18 +16,24 @@ const WIDE: usize = 8 * RUN;
 /// Room for [`Adjacency::flat_successors`].
 type Scratch = Box<[u32; RUN * FEW]>;
 
+/// A byte of counts that stands for a count which does not fit one.
+const MANY: u8 = u8::MAX;
+
 /// The counts are atomic so that threads can share a wide level. One thread alone just loads and stores.
 #[derive(Debug)]
 pub(super) struct Waiting {
-    counts: Vec<AtomicU32>,
+    /// Every edge reaches into these at random, so they are as small as can be.
+    few: Vec<AtomicU8>,
+    /// The counts of the nodes that have [`MANY`].
+    many: Vec<AtomicU32>,
     scratch: Scratch,
 }
 
 impl Clone for Waiting {
     fn clone(&self) -> Self {
-        let counts = self.counts.iter().map(|count| count.load(Relaxed).into());
         Self {
-            counts: counts.collect(),
+            few: Vec::from_iter(self.few.iter().map(|count| count.load(Relaxed).into())),
+            many: Vec::from_iter(self.many.iter().map(|count| count.load(Relaxed).into())),
             scratch: self.scratch.clone(),
         }
     }
@@ -36,29 +42,39 @@ impl Clone for Waiting {
 impl Waiting {
     pub(super) fn new(nodes: usize) -> Self {
         Self {
-            counts: (0..nodes).map(|_| AtomicU32::new(0)).collect(),
+            few: (0..nodes).map(|_| AtomicU8::new(0)).collect(),
+            many: (0..nodes).map(|_| AtomicU32::new(0)).collect(),
             scratch: Box::new([0; _]),
         }
     }
 
     #[inline(always)]
     pub(super) fn waits(&self, node: u32) -> bool {
-        self.counts[node as usize].load(Relaxed) > 0
+        match self.few[node as usize].load(Relaxed) {
+            MANY => self.many[node as usize].load(Relaxed) > 0,
+            count => count > 0,
+        }
     }
 
     /// Counts an edge into each of `targets`.
     #[inline]
     pub(super) fn add(&mut self, targets: &[u32]) {
-        for (i, target) in targets.iter().enumerate() {
-            prefetch(self.counts.as_ptr(), ahead(targets, i));
-            *self.counts[*target as usize].get_mut() += 1;
+        for target in targets {
+            let (few, many) = (
+                self.few[*target as usize].get_mut(),
+                self.many[*target as usize].get_mut(),
+            );
+            *few = few.saturating_add(1);
+            if *few == MANY {
+                *many = (*many + 1).max(MANY.into());
+            }
         }
     }
 
     /// The same on all threads. Each counts in bytes of its own, which stay in its cache far longer, and
     /// passes on every 256 that a node collects.
     pub(super) fn add_all(&mut self, targets: &[u32], reservation: &Reservation) -> Result<()> {
-        let nodes = self.counts.len();
+        let nodes = self.few.len();
         let bytes = || Ok((vec![0_u8; nodes], reservation.sibling(nodes)?));
         let parts = for_each_with(
             reservation,
@@ -70,17 +86,18 @@ impl Waiting {
                     let count = &mut own[*target as usize];
                     *count = count.wrapping_add(1);
                     if *count == 0 {
-                        self.counts[*target as usize].fetch_add(256, Relaxed);
+                        self.many[*target as usize].fetch_add(256, Relaxed);
                     }
                 }
                 Ok(())
             },
         )?;
         for (own, _) in parts {
-            self.counts
-                .iter_mut()
-                .zip(own)
+            (self.many.iter_mut().zip(own))
                 .for_each(|(count, part)| *count.get_mut() += u32::from(part));
+        }
+        for (few, count) in self.few.iter_mut().zip(&mut self.many) {
+            *few.get_mut() = u8::try_from(*count.get_mut()).unwrap_or(MANY);
         }
         Ok(())
     }
@@ -101,7 +118,7 @@ impl Waiting {
         for run in level.chunks(RUN) {
             reservation.check()?;
             with_isa!(_ => edges.flat_successors(run, &mut self.scratch, #[inline(always)] |targets| {
-                len += count_down::<false>(&self.counts, targets, &mut freed[len..]);
+                len += count_down::<false>((&self.few, &self.many), targets, &mut freed[len..]);
             }));
         }
         Ok(len)
@@ -123,7 +140,7 @@ impl Waiting {
             |[gathered, own], run| {
                 with_isa!(_ => edges.flat_successors(run, gathered, #[inline(always)] |targets| {
                     for targets in targets.chunks(own.len() - 1) {
-                        let count = count_down::<true>(&self.counts, targets, &mut own[..]);
+                        let count = count_down::<true>((&self.few, &self.many), targets, &mut own[..]);
                         let (freed, len) = &mut *lock(&result);
                         freed[*len..][..count].copy_from_slice(&own[..count]);
                         *len += count;
@@ -139,24 +156,24 @@ impl Waiting {
 /// Every target is written to `freed`, and only one that is free moves on, so there is no branch.
 #[inline(always)]
 fn count_down<const SHARED: bool>(
-    counts: &[AtomicU32],
+    (few, many): (&[AtomicU8], &[AtomicU32]),
     targets: &[u32],
     freed: &mut [u32],
 ) -> usize {
     let mut len = 0;
     for (i, target) in targets.iter().enumerate() {
-        prefetch(counts.as_ptr(), ahead(targets, i));
-        let count = &counts[*target as usize];
-        let before = if SHARED {
-            count.fetch_sub(1, Relaxed)
-        } else {
-            count.load(Relaxed)
+        prefetch(few.as_ptr(), ahead(targets, i));
+        let count = &few[*target as usize];
+        let is_last = match count.load(Relaxed) {
+            MANY => many[*target as usize].fetch_sub(1, Relaxed) == 1,
+            _ if SHARED => count.fetch_sub(1, Relaxed) == 1,
+            before => {
+                count.store(before - 1, Relaxed);
+                before == 1
+            }
         };
-        if !SHARED {
-            count.store(before - 1, Relaxed);
-        }
         freed[len] = *target;
-        len += usize::from(before == 1);
+        len += usize::from(is_last);
     }
     len
 }
