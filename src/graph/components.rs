@@ -13,12 +13,13 @@ use arrow_schema::ArrowError;
 
 use super::adjacency::Successors;
 use super::edge_list::{Direction, EdgeList};
+use super::node_set::NodeSet;
 use super::rows::{Column, RowStream, Rows};
 use super::signature::{Algorithm, ColumnType, Input, SecondRelation, Signature};
 use super::strong_components::StrongComponents;
 use super::traversal::Traversal;
 use crate::error::{Result, choose};
-use crate::parallel::for_each;
+use crate::parallel::for_each_with;
 use crate::simd::prefetch;
 
 /// Edges between the prefetch of their ends and their use.
@@ -89,23 +90,47 @@ impl Algorithm for Components {
 
 fn weak_components(edges: &EdgeList) -> Result<Vec<u32>> {
     let parents = Vec::from_iter((0..edges.nodes.len() as u32).map(AtomicU32::new));
-    for_each(&edges.reservation, edges.blocks.iter(), |block| {
-        let edges = block.edges();
-        for (i, [from, to]) in edges.iter().enumerate() {
-            for end in edges.get(i + LOOKAHEAD).into_iter().flatten() {
-                prefetch(parents.as_ptr(), *end as usize);
+    // Most large graphs have one component that holds most edges, and so likely this one's start. Each
+    // thread notes who it finds in there: bits stay in the cache far longer than parents do.
+    let (nodes, member) = (
+        parents.len(),
+        edges.blocks.first().map_or(0, |block| block.nodes[0]),
+    );
+    let state = || {
+        Ok((
+            edges.reservation.sibling(nodes / 8)?,
+            NodeSet::new(nodes),
+            Vec::new(),
+        ))
+    };
+    for_each_with(
+        &edges.reservation,
+        edges.blocks.iter(),
+        state,
+        |(_, giant, open), block| {
+            let (edges, giant_root) = (
+                not_within(giant, block.edges(), open),
+                root(&parents, member),
+            );
+            for (i, [from, to]) in edges.iter().enumerate() {
+                for end in edges.get(i + LOOKAHEAD).into_iter().flatten() {
+                    prefetch(parents.as_ptr(), *end as usize);
+                }
+                // Those ends' parents are loaded by now, and tell where to look next.
+                for end in edges.get(i + LOOKAHEAD / 2).into_iter().flatten() {
+                    prefetch(
+                        parents.as_ptr(),
+                        parents[*end as usize].load(Relaxed) as usize,
+                    );
+                }
+                if union(&parents, *from, *to) == giant_root {
+                    giant.insert(*from);
+                    giant.insert(*to);
+                }
             }
-            // Those ends' parents are loaded by now, and tell where to look next.
-            for end in edges.get(i + LOOKAHEAD / 2).into_iter().flatten() {
-                prefetch(
-                    parents.as_ptr(),
-                    parents[*end as usize].load(Relaxed) as usize,
-                );
-            }
-            union(&parents, *from, *to);
-        }
-        Ok(())
-    })?;
+            Ok(())
+        },
+    )?;
     let mut smallest = Vec::from_iter(parents.into_iter().map(AtomicU32::into_inner));
     // A parent is smaller than its child, so it has its final value by the child's turn.
     for node in 0..smallest.len() {
@@ -114,8 +139,24 @@ fn weak_components(edges: &EdgeList) -> Result<Vec<u32>> {
     Ok(smallest)
 }
 
+/// The `edges` that have an end outside `nodes`, as copies in `open`.
+fn not_within<'a>(
+    nodes: &NodeSet,
+    edges: &[[u32; 2]],
+    open: &'a mut Vec<[u32; 2]>,
+) -> &'a [[u32; 2]] {
+    open.resize(edges.len(), [0; 2]);
+    let (open, mut len) = (&mut open[..], 0);
+    for edge in edges {
+        open[len] = *edge;
+        len += usize::from(!(nodes.contains(edge[0]) & nodes.contains(edge[1])));
+    }
+    &open[..len]
+}
+
+/// Returns the root of the joined tree.
 #[inline(always)]
-fn union(parents: &[AtomicU32], mut a: u32, mut b: u32) {
+fn union(parents: &[AtomicU32], mut a: u32, mut b: u32) -> u32 {
     loop {
         (a, b) = (root(parents, a), root(parents, b));
         let (smaller, larger) = (a.min(b), a.max(b));
@@ -125,7 +166,7 @@ fn union(parents: &[AtomicU32], mut a: u32, mut b: u32) {
                 .compare_exchange(larger, smaller, Relaxed, Relaxed)
                 .is_ok()
         {
-            return;
+            return smaller;
         }
     }
 }

@@ -186,6 +186,9 @@ fn wide_levels() {
         );
         assert!(got("node") == expected(&|node| Some(node as i64)));
         assert!(got("level") == expected(&|node| Some(levels[node])));
+        let sort = Traversal::toposort(None, SortStyle::Plain).unwrap();
+        let from_all = result(sort, Some(&tasks.project(&[0]).unwrap()));
+        assert!(from_all("node") == got("node"));
         let (got, expected) = (
             result(Traversal::schedule(), Some(&tasks)),
             sorted_by(&starts),
@@ -295,4 +298,34 @@ fn a_long_depth_first_walk() {
             .eq(expected)
         );
     }
+}
+
+/// Several blocks of edges in three components, of which a thread keeps track of only one.
+#[test]
+fn large_components_stay_apart() {
+    const NODES: i64 = 30_000;
+    let mut rng = Rng::with_seed(0);
+    let mut edges = Vec::from_iter((3..NODES).map(|node| (node, node - 3)));
+    edges.extend((0..5 * NODES).map(|i| (i % NODES, 3 * rng.i64(0..NODES / 3) + i % 3)));
+    rng.shuffle(&mut edges);
+    let (from, to): (Vec<_>, Vec<_>) = edges.into_iter().unzip();
+    let integers = |values| Arc::new(Int64Array::from(values)) as ArrayRef;
+    let edges = RecordBatch::try_from_iter([("a", integers(from)), ("b", integers(to))]).unwrap();
+    let traversal = Traversal::components(ComponentKind::Weak);
+    let mut query =
+        GraphQuery::try_new_monitored(traversal, &edges.schema(), None, Arc::new(Threads(3)))
+            .unwrap();
+    query.add_edges(&edges).unwrap();
+    let rows = query
+        .finish(None)
+        .unwrap()
+        .batch(0..NODES as usize, None)
+        .unwrap();
+    let components = rows["component"].as_primitive::<Int64Type>().values();
+    assert!(
+        components
+            .iter()
+            .copied()
+            .eq((0..NODES).map(|node| node % 3))
+    );
 }
