@@ -56,7 +56,7 @@ impl Blocks {
         // A node may have a code of each kind, so only one kind counts.
         let hashed = blocks.last().is_some_and(|block| block.hashed);
         for block in blocks.iter().filter(|block| block.hashed == hashed) {
-            with_isa!(_ => block.nodes.iter().for_each(|code| seen.insert(code & mask)));
+            with_isa!(_ => seen.extend(block.nodes.iter().map(move |code| code & mask)));
         }
         seen.0.iter().map(|word| word.count_ones() as usize).sum()
     }

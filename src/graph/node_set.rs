@@ -17,7 +17,7 @@ impl NodeSet {
     /// The set of `members`, in a graph of `nodes`.
     pub(super) fn of(nodes: usize, members: impl IntoIterator<Item = u32>) -> Self {
         let mut set = Self::new(nodes);
-        members.into_iter().for_each(|node| set.insert(node));
+        set.extend(members);
         set
     }
 
@@ -29,6 +29,14 @@ impl NodeSet {
     #[inline(always)]
     pub(super) fn insert(&mut self, node: u32) {
         self.0[node as usize / 64] |= 1 << (node % 64);
+    }
+
+    #[inline(always)]
+    pub(super) fn extend(&mut self, nodes: impl IntoIterator<Item = u32>) {
+        let words = &mut self.0[..];
+        for node in nodes {
+            words[node as usize / 64] |= 1 << (node % 64);
+        }
     }
 
     pub(super) fn union(&mut self, other: &Self) {

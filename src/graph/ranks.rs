@@ -88,9 +88,7 @@ impl Ranker<'_, '_> {
         let bitmap = || Ok((self.held.sibling(range / 8)?, NodeSet::new(range)));
         let mut bitmaps =
             for_each_with(self.held, self.blocks.iter(), bitmap, |(_, seen), block| {
-                with_isa!(_ => for code in &block.nodes {
-                    seen.insert(code - least);
-                });
+                with_isa!(_ => seen.extend(block.nodes.iter().map(move |code| code - least)));
                 Ok(())
             })?;
         let (mut reservation, mut present) = bitmaps.swap_remove(0);
@@ -98,22 +96,21 @@ impl Ranker<'_, '_> {
             .into_iter()
             .for_each(|(_, seen)| present.union(&seen));
 
-        reservation.grow(range / 16)?;
+        reservation.grow(range / 4)?;
         let mut nodes = 0;
-        let before_word = present.0.iter().map(|word| {
-            nodes += word.count_ones();
-            nodes - word.count_ones()
-        });
-        let before_word: Vec<u32> = before_word.collect();
+        let halves = present
+            .0
+            .iter()
+            .flat_map(|word| [*word as u32, (word >> 32) as u32]);
+        let groups = Vec::from_iter(halves.map(|bits| {
+            nodes += bits.count_ones();
+            [bits, nodes - bits.count_ones()]
+        }));
         self.recode(|codes| {
             with_isa!(_ => if nodes as usize == range {
-                codes.iter_mut().for_each(|code| *code -= least);
+                codes.iter_mut().for_each(move |code| *code -= least);
             } else {
-                for code in codes.iter_mut() {
-                    let at = (*code - least) as usize;
-                    let within = present.0[at / 64] & ((1 << (at % 64)) - 1);
-                    *code = before_word[at / 64] + within.count_ones();
-                }
+                rank_in_groups(codes, least, &groups);
             });
         })?;
         self.held.grow(8 * nodes as usize)?;
@@ -182,5 +179,15 @@ impl Ranker<'_, '_> {
             recode(&mut block.nodes);
             Ok(())
         })
+    }
+}
+
+/// Each of `groups` has a bit for each of 32 offsets from `least` on, and the number of nodes before them.
+#[inline(always)]
+fn rank_in_groups(codes: &mut [u32], least: u32, groups: &[[u32; 2]]) {
+    for code in codes {
+        let at = *code - least;
+        let [bits, before] = groups[at as usize / 32];
+        *code = before + (bits & ((1 << (at % 32)) - 1)).count_ones();
     }
 }
