@@ -12,7 +12,7 @@ use arrow_buffer::{
     ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer,
 };
 
-use super::cursor::{Cursor, check_output_size};
+use super::cursor::{Cursor, STRIDE, check_output_size};
 use super::padded::PaddedBytes;
 use super::strings::StringRows;
 use super::views::Views;
@@ -61,9 +61,10 @@ impl<O: OffsetSizeTrait> Offsets<O> {
             most,
             #[inline(always)]
             |cursor| {
-                for (end, string) in offsets[1..].iter_mut().zip(strings) {
-                    cursor.push(string);
-                    *end = O::usize_as(cursor.at);
+                // Narrower copies straddle fewer cache lines, where they are twice the mean string.
+                match most <= 8 * rows {
+                    true => push_all::<16, O>(strings, cursor, &mut offsets[1..]),
+                    false => push_all::<STRIDE, O>(strings, cursor, &mut offsets[1..]),
                 }
             },
         );
@@ -228,5 +229,17 @@ fn between<O: OffsetSizeTrait>(bytes: &[u8], start: O, end: O) -> PaddedBytes<'_
     PaddedBytes {
         rest: &bytes[start.as_usize()..],
         len: (end - start).as_usize(),
+    }
+}
+
+#[inline(always)]
+fn push_all<'a, const N: usize, O: OffsetSizeTrait>(
+    strings: impl Iterator<Item = PaddedBytes<'a>>,
+    cursor: &mut Cursor,
+    ends: &mut [O],
+) {
+    for (end, string) in ends.iter_mut().zip(strings) {
+        cursor.push_by::<N>(string);
+        *end = O::usize_as(cursor.at);
     }
 }
