@@ -18,9 +18,9 @@ use super::string_order::{StringNode, sorted_strings};
 use crate::error::Result;
 use crate::hash::KeySet;
 use crate::layout::Offsets;
-use crate::monitor::Reservation;
+use crate::monitor::{CHECK_EVERY, Reservation};
 use crate::parallel::{for_each, for_each_with};
-use crate::simd::{Key, prefetch, with_isa};
+use crate::simd::{Key, prefetch, set_bits, with_isa};
 
 /// The bitmap serves while the offsets' range is at most this many times the number of codes. It
 /// then takes less memory than the codes do.
@@ -114,8 +114,30 @@ impl Ranker<'_, '_> {
             });
         })?;
         self.held.grow(8 * nodes as usize)?;
-        let mut sorted = Vec::with_capacity(nodes as usize);
-        (present.iter()).for_each(|at| sorted.push(base.wrapping_add(u64::from(least + at))));
+        let mut sorted = vec![0; nodes as usize];
+        let (mut rest, base) = (&mut sorted[..], base.wrapping_add(least.into()));
+        let parts = present
+            .0
+            .chunks(CHECK_EVERY / 64)
+            .enumerate()
+            .map(|(part, words)| {
+                let len = words.iter().map(|word| word.count_ones() as usize).sum();
+                (
+                    part * CHECK_EVERY,
+                    words,
+                    rest.split_off_mut(..len).unwrap_or_default(),
+                )
+            });
+        for_each(self.held, parts, |(start, words, keys)| {
+            let offsets = (start..)
+                .step_by(64)
+                .zip(words)
+                .flat_map(|(at, word)| set_bits(*word).map(move |bit| at + bit));
+            offsets
+                .enumerate()
+                .for_each(|(i, at)| keys[i] = base.wrapping_add(at as u64));
+            Ok(())
+        })?;
         Ok(sorted)
     }
 

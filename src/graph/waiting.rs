@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32};
 use super::adjacency::{Adjacency, FEW, RUN, ahead};
 use crate::error::Result;
 use crate::monitor::{CHECK_EVERY, Reservation};
-use crate::parallel::{for_each_with, lock};
+use crate::parallel::{for_each, for_each_with, lock};
 use crate::simd::{prefetch, with_isa};
 
 /// The nodes of a level from which sharing it pays for starting threads.
@@ -92,14 +92,20 @@ impl Waiting {
                 Ok(())
             },
         )?;
-        for (own, _) in parts {
-            (self.many.iter_mut().zip(own))
-                .for_each(|(count, part)| *count.get_mut() += u32::from(part));
-        }
-        for (few, count) in self.few.iter_mut().zip(&mut self.many) {
-            *few.get_mut() = u8::try_from(*count.get_mut()).unwrap_or(MANY);
-        }
-        Ok(())
+        let counts = self
+            .few
+            .chunks_mut(CHECK_EVERY)
+            .zip(self.many.chunks_mut(CHECK_EVERY));
+        for_each(reservation, counts.enumerate(), |(chunk, (few, many))| {
+            for (own, _) in &parts {
+                let sums = many.iter_mut().zip(&own[chunk * CHECK_EVERY..]);
+                sums.for_each(|(count, part)| *count.get_mut() += u32::from(*part));
+            }
+            for (few, count) in few.iter_mut().zip(many) {
+                *few.get_mut() = u8::try_from(*count.get_mut()).unwrap_or(MANY);
+            }
+            Ok(())
+        })
     }
 
     /// Takes away the edges that leave `level`. Writes the nodes that then wait for nothing to `freed`,
