@@ -8,7 +8,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use super::adjacency::Successors;
+use super::adjacency::{Successors, ahead};
 use super::blocks::Block;
 use super::digraph::Graph;
 use super::edge_list::Direction;
@@ -88,17 +88,19 @@ impl Algorithm for Schedule {
             if let Some(later) = run.get(i + 6) {
                 prefetch(durations.as_ptr(), *later as usize);
                 prefetch(tasks.as_ptr(), *later as usize);
-                edges
-                    .successors(*later)
-                    .iter()
-                    .for_each(|node| prefetch(tasks.as_ptr(), *node as usize));
+                for node in edges.successors(*later) {
+                    prefetch(tasks.as_ptr(), *node as usize);
+                }
             }
         };
 
+        let end = AtomicU64::new(0);
         levels.visit(Direction::Forward, &scratch, |run| {
+            let mut latest = 0;
             for (i, node) in run.iter().enumerate() {
                 look_ahead(run, i);
                 let finish = finish_of(*node);
+                latest = latest.max(finish);
                 for target in edges.successors(*node) {
                     // Most edges change nothing, and a load costs far less than an exchange.
                     let start = &tasks[*target as usize].start;
@@ -107,8 +109,9 @@ impl Algorithm for Schedule {
                     }
                 }
             }
+            end.fetch_max(latest, Relaxed);
         })?;
-        let end = (0..nodes as u32).map(finish_of).max().unwrap_or(0);
+        let end = end.into_inner();
         if end > times.greatest() {
             let node = levels.order.iter().find(|node| finish_of(**node) == end);
             let (node, data_type) = (graph.nodes.show(*node.unwrap_or(&0)), times.data_type());
@@ -150,48 +153,40 @@ impl Algorithm for Schedule {
 
         let order = by_start(&tasks, end, &scratch)?;
         let reservation = scratch.sibling(32 * nodes)?;
-        let starts = for_nodes(&order, &scratch, |node| {
-            tasks[node as usize].start.load(Relaxed)
-        })?;
-        let slacks = for_nodes(&order, &scratch, |node| {
-            tasks[node as usize].slack.load(Relaxed)
-        })?;
-        let parents = for_nodes(&order, &scratch, |node| {
-            parents[node as usize].load(Relaxed)
-        })?;
-        let finishes = for_nodes(&order, &scratch, finish_of)?;
+        let ([mut starts, mut finishes, mut slacks], mut before) =
+            ([(); 3].map(|()| vec![0; nodes]), vec![0; nodes]);
+        let times_of = starts
+            .chunks_mut(CHECK_EVERY)
+            .zip(finishes.chunks_mut(CHECK_EVERY));
+        let others = slacks
+            .chunks_mut(CHECK_EVERY)
+            .zip(before.chunks_mut(CHECK_EVERY));
+        let parts = order.chunks(CHECK_EVERY).zip(times_of.zip(others));
+        for_each(
+            &scratch,
+            parts,
+            |(run, ((starts, finishes), (slacks, before)))| {
+                for (i, node) in run.iter().enumerate() {
+                    prefetch(tasks.as_ptr(), ahead(run, i));
+                    prefetch(durations.as_ptr(), ahead(run, i));
+                    prefetch(parents.as_ptr(), ahead(run, i));
+                    let task = &tasks[*node as usize];
+                    (starts[i], slacks[i]) = (task.start.load(Relaxed), task.slack.load(Relaxed));
+                    (finishes[i], before[i]) =
+                        (finish_of(*node), parents[*node as usize].load(Relaxed));
+                }
+                Ok(())
+            },
+        )?;
         let columns = vec![
             Column::Nodes(order),
             Column::Weights(starts, times),
             Column::Weights(finishes, times),
             Column::Weights(slacks, times),
-            Column::Nodes(parents),
+            Column::Nodes(before),
         ];
         Ok(Rows::new(nodes, columns, reservation).into_streams())
     }
-}
-
-/// The `value` of each of `nodes`, on all threads, as each is a cache miss.
-fn for_nodes<T: Copy + Default + Send>(
-    nodes: &[u32],
-    reservation: &Reservation,
-    value: impl Fn(u32) -> T + Sync,
-) -> Result<Vec<T>> {
-    let mut values = vec![T::default(); nodes.len()];
-    for_each(
-        reservation,
-        values
-            .chunks_mut(CHECK_EVERY)
-            .zip(nodes.chunks(CHECK_EVERY)),
-        |(values, nodes)| {
-            values
-                .iter_mut()
-                .zip(nodes)
-                .for_each(|(slot, node)| *slot = value(*node));
-            Ok(())
-        },
-    )?;
-    Ok(values)
 }
 
 /// The nodes by their start, which is at most `end`, and then ascending.
