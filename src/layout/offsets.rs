@@ -74,21 +74,23 @@ impl<O: OffsetSizeTrait> Offsets<O> {
     /// Copies the `count` strings whose bit is set, which take at most `most` bytes, a run at a time.
     #[inline(always)]
     pub(crate) fn copy_runs(&self, rows: &BooleanBuffer, count: usize, most: usize) -> Self {
-        let (mut offsets, mut bytes) = (vec![O::zero(); count + 2], Vec::with_capacity(most));
+        const LANES: usize = 16;
+        let (mut offsets, mut bytes) =
+            (vec![O::zero(); count + 1 + LANES], Vec::with_capacity(most));
+        let (source, mut next) = (&self.offsets[..], 1);
         for (start, end) in rows.set_slices() {
+            let shift = source[start] - O::usize_as(bytes.len());
             self.append_to(start..end, &mut bytes);
-        }
-        // Every row writes an end, and only a kept one moves on, so that no branch follows the bits.
-        let (mut next, mut end) = (1, 0);
-        for (start, bits) in (0..).step_by(64).zip(rows.bit_chunks().iter_padded()) {
-            for (i, size) in self.sizes(start..rows.len().min(start + 64)).enumerate() {
-                let is_kept = (bits >> i) as usize & 1;
-                end += size * is_kept;
-                offsets[next] = O::usize_as(end);
-                next += is_kept;
+            // A fixed number of ends, which the next run overwrites, spares most runs a loop.
+            let (from, to) = (&source[start + 1..], &mut offsets[next..]);
+            match (from.first_chunk::<LANES>(), to.first_chunk_mut()) {
+                (Some(from), Some(to)) if end - start <= LANES => *to = from.map(|end| end - shift),
+                _ => (to.iter_mut().zip(&from[..end - start]))
+                    .for_each(|(to, end)| *to = *end - shift),
             }
+            next += end - start;
         }
-        offsets.pop();
+        offsets.truncate(count + 1);
         Self::new(offsets, bytes)
     }
 
