@@ -15,6 +15,7 @@ mod strings;
 mod error;
 mod file;
 mod help;
+mod lock;
 mod options;
 mod parameter;
 mod pruning;

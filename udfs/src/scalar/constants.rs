@@ -1,11 +1,13 @@
 //! Hashing a constant list once for all the batches of a query.
 
 use std::any::Any;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::datatypes::{Field, FieldRef};
 use datafusion::arrow::error::ArrowError;
+
+use crate::lock::lock;
 
 /// An entry for each place in a running query that calls the function. It lives until the first
 /// call after that query has ended.
@@ -32,7 +34,7 @@ impl ConstantLists {
         hash: impl FnOnce() -> Result<T, ArrowError>,
     ) -> Result<Arc<T>, ArrowError> {
         let entry = self.entry(call_site);
-        let mut hashed = entry.hashed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut hashed = lock(&entry.hashed);
         // A list that is computed anew for each batch has a new address, but the same contents.
         if let Some((known, set)) = &*hashed
             && (Arc::ptr_eq(known, list) || known == list)
@@ -50,7 +52,7 @@ impl ConstantLists {
 
     fn entry(&self, call_site: &FieldRef) -> Arc<Entry> {
         let call_site = Arc::downgrade(call_site);
-        let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut entries = lock(&self.entries);
         entries.retain(|entry| entry.call_site.strong_count() > 0);
         if let Some(entry) = entries
             .iter()

@@ -1,9 +1,11 @@
 //! One stream with several readers, each of which takes the next item whenever it is ready for one.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Wake, Waker};
 
 use futures::stream::{self, BoxStream, StreamExt};
+
+use crate::lock::lock;
 
 /// `count` streams that give each of `items` once among them. Polling `items` has to be quick.
 ///
@@ -42,9 +44,4 @@ impl Wake for Readers {
         let waiting = Vec::from_iter(lock(&self.0).iter_mut().filter_map(Option::take));
         waiting.into_iter().for_each(Waker::wake);
     }
-}
-
-/// Ignores poisoning: the panic that caused it is already failing the query.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
