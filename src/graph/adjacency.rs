@@ -168,6 +168,12 @@ impl Adjacency {
         prefetch(self.offsets.as_ptr(), node as usize);
     }
 
+    /// For a reader that mostly stops early, and so needs only one cache line.
+    #[inline(always)]
+    pub(super) fn prefetch_first_successor(&self, node: u32) {
+        prefetch(self.targets.as_ptr(), self.offsets[node as usize] as usize);
+    }
+
     #[inline(always)]
     pub(super) fn prefetch_successors(&self, node: u32) {
         let start = self.offsets[node as usize] as usize;

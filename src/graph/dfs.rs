@@ -17,7 +17,6 @@ use super::signature::{Algorithm, ColumnType, EdgeColumn, Input, SecondRelation,
 use super::traversal::Traversal;
 use crate::error::Result;
 use crate::monitor::Reservation;
-use crate::simd::prefetch;
 
 /// Frames below the top whose successors are prefetched on the way back, long after their last use.
 const LOOKAHEAD: usize = 12;
@@ -85,10 +84,7 @@ impl Dfs<'_> {
         // Both are needed if the shortcut fails, and arrive while the walk waits for that.
         self.edges.prefetch_span(node);
         if let Some(parent) = visit.parent {
-            prefetch(
-                self.edges.targets().as_ptr(),
-                self.edges.span(parent.0).start,
-            );
+            self.edges.prefetch_first_successor(parent.0);
         }
         self.visited.insert(node);
         self.path.push(Frame { node, tried: 0 });

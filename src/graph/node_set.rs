@@ -45,9 +45,14 @@ impl NodeSet {
 
     /// The members, ascending.
     pub(super) fn iter(&self) -> impl Iterator<Item = u32> {
-        let words = self.0.iter().enumerate();
-        words.flat_map(|(i, word)| set_bits(*word).map(move |bit| (64 * i + bit) as u32))
+        members(&self.0)
     }
+}
+
+/// The positions of the set bits in a bitmap, or in a part of one, ascending.
+pub(super) fn members(words: &[u64]) -> impl Iterator<Item = u32> {
+    let words = words.iter().enumerate();
+    words.flat_map(|(i, word)| set_bits(*word).map(move |bit| (64 * i + bit) as u32))
 }
 
 /// Sorts distinct `members` of a graph of `nodes`.

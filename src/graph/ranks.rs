@@ -11,7 +11,7 @@ use arrow_schema::DataType;
 
 use super::blocks::Block;
 use super::codes::Coder;
-use super::node_set::NodeSet;
+use super::node_set::{NodeSet, members};
 use super::nodes::NONE;
 use super::sort::sort_by;
 use super::string_order::{StringNode, sorted_strings};
@@ -20,7 +20,7 @@ use crate::hash::KeySet;
 use crate::layout::Offsets;
 use crate::monitor::{CHECK_EVERY, Reservation};
 use crate::parallel::{for_each, for_each_with};
-use crate::simd::{Key, prefetch, set_bits, with_isa};
+use crate::simd::{Key, prefetch, with_isa};
 
 /// The bitmap serves while the offsets' range is at most this many times the number of codes. It
 /// then takes less memory than the codes do.
@@ -129,13 +129,10 @@ impl Ranker<'_, '_> {
                 )
             });
         for_each(self.held, parts, |(start, words, keys)| {
-            let offsets = (start..)
-                .step_by(64)
-                .zip(words)
-                .flat_map(|(at, word)| set_bits(*word).map(move |bit| at + bit));
-            offsets
+            let base = base.wrapping_add(start as u64);
+            members(words)
                 .enumerate()
-                .for_each(|(i, at)| keys[i] = base.wrapping_add(at as u64));
+                .for_each(|(i, at)| keys[i] = base.wrapping_add(at.into()));
             Ok(())
         })?;
         Ok(sorted)

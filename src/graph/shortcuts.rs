@@ -12,7 +12,7 @@ use super::node_set::NodeSet;
 use super::nodes::NONE;
 use crate::monitor::{CHECK_EVERY, Reservation};
 use crate::parallel::for_each;
-use crate::simd::{prefetch, set_bits, with_isa};
+use crate::simd::{set_bits, with_isa};
 
 /// The fewest steps that pay for a refresh. A shorter walk stays in the cache anyway.
 const LEAST_STEPS: usize = 1 << 14;
@@ -75,7 +75,7 @@ impl Shortcuts {
                     let is_taken = visited.contains(select_unpredictable(known, next[i], 0));
                     stale |= u64::from(known & is_taken | (next[i] as usize == start + i)) << i;
                 }
-                set_bits(stale).for_each(|i| prefetch(edges.targets().as_ptr(), edges.span((start + i) as u32).start));
+                set_bits(stale).for_each(|i| edges.prefetch_first_successor((start + i) as u32));
                 for i in set_bits(stale) {
                     let node = (start + i) as u32;
                     let mut successors = edges.successors(node).iter().copied();
