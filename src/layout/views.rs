@@ -35,7 +35,8 @@ impl Views {
     /// visit every row, so such a view becomes an empty string's.
     pub(crate) fn of<T: ByteViewType>(array: &GenericByteViewArray<T>) -> Self {
         let (mut views, buffers, nulls) = array.clone().into_parts();
-        if let Some(missing) = nulls.map(|nulls| !nulls.inner())
+        if let Some(nulls) = nulls.filter(|nulls| nulls.null_count() > 0)
+            && let missing = !nulls.inner()
             && missing.set_indices().any(|row| views[row] != 0)
         {
             let mut emptied = views.to_vec();
