@@ -78,7 +78,8 @@ mod tests {
     #[test]
     fn decimals_match_display() {
         let powers = (0..20).flat_map(|n| [10_i128.pow(n) - 1, 10_i128.pow(n)]);
-        let groups = (0..10_000).flat_map(|n| [n, -n, n * 10_000, n * 10_000 + 9_999]);
+        let groups =
+            (0..10_000).flat_map(|n| [n, -n, n * 10_000, n * 10_000 + 1, n * 10_000 + 9_999]);
         let ends = [i64::MIN.into(), i64::MAX.into(), u64::MAX.into()];
         for value in powers.chain(groups).chain(ends) {
             let mut text = Vec::new();
