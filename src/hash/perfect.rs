@@ -6,14 +6,19 @@
 //! where the buckets would not.
 
 use std::cmp::Reverse;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 
-use foldhash::fast::RandomState;
+use foldhash::SharedSeed;
+use foldhash::fast::{FoldHasher, RandomState};
 
 use crate::simd::{Key, prefetch};
 
+/// How many seeds are tried. The hash is one multiplication, so a few seeds in a hundred bunch evenly
+/// spaced words into groups too large to place.
+const ATTEMPTS: u64 = 16;
+
 pub(super) struct PerfectTable<K> {
-    hasher: RandomState,
+    seed: SharedSeed,
     pilots: Vec<u16>,
     /// A spare slot repeats some word. No probe for that word comes there, so it matches nothing.
     words: Vec<K>,
@@ -38,17 +43,23 @@ fn slot(hash: u64, pilot: u16, slots: usize) -> usize {
 impl<K: Key> PerfectTable<K> {
     /// From words, each with its payload. `None` if there are none, or if two have the same hash.
     pub(super) fn try_new(entries: &[(K, u32)]) -> Option<Self> {
-        let (hasher, slots) = (RandomState::default(), entries.len() * 9 / 8 + 8);
+        let random = RandomState::default();
+        (0..ATTEMPTS).find_map(|attempt| Self::with_seed(entries, random.hash_one(attempt)))
+    }
+
+    /// Each `RandomState` of a process has the same multiplier, so a new seed has to replace that too.
+    fn with_seed(entries: &[(K, u32)], seed: u64) -> Option<Self> {
+        let slots = entries.len() * 9 / 8 + 8;
         let mut table = Self {
             pilots: vec![0; entries.len() / 3 + 1],
             words: vec![entries.first()?.0; slots],
             payloads: vec![0; slots],
-            hasher,
+            seed: SharedSeed::from_u64(seed),
         };
         let mut hashed = Vec::from_iter(
             entries
                 .iter()
-                .map(|(word, payload)| (table.hasher.hash_one(word), *word, *payload)),
+                .map(|(word, payload)| (table.hash(word), *word, *payload)),
         );
         hashed.sort_unstable_by_key(|entry| entry.0);
         let group_count = table.pilots.len();
@@ -80,13 +91,20 @@ impl<K: Key> PerfectTable<K> {
         Some(table)
     }
 
+    #[inline(always)]
+    fn hash(&self, word: &K) -> u64 {
+        let mut hasher = FoldHasher::with_seed(0x9e37_79b9_7f4a_7c15, &self.seed);
+        word.hash(&mut hasher);
+        hasher.finish()
+    }
+
     /// Bit `i` is set if `words[i]`, of at most 64, is in the table. Sets `slots[i]` to where it would be.
     #[inline(always)]
     pub(super) fn find(&self, words: &[K], slots: &mut [u32; 64]) -> u64 {
         let (pilots, table) = (&self.pilots[..], &self.words[..]);
         // Two short loops let the processor overlap far more of the loads than one long one would.
         for (at, word) in slots.iter_mut().zip(words) {
-            let hash = self.hasher.hash_one(word);
+            let hash = self.hash(word);
             *at = slot(
                 hash,
                 pilots[scaled((hash >> 32) as u32, pilots.len())],
@@ -121,6 +139,15 @@ mod tests {
                 assert_eq!(table.payload(slots[0]), payload as usize);
             }
         }
+    }
+
+    #[test]
+    fn evenly_spaced_words_get_a_table_whatever_the_seed() {
+        let entries = Vec::from_iter((0..2_000).map(|n| (u64::from(2 * n) << 32, n)));
+        let failed = (0..300).filter(|seed| PerfectTable::with_seed(&entries, *seed).is_none());
+        // So all attempts fail together less than once in 10^16 times.
+        assert!(failed.count() < 30);
+        assert!((0..300).all(|_| PerfectTable::try_new(&entries).is_some()));
     }
 
     #[test]
