@@ -11,8 +11,8 @@ use super::nodes::Nodes;
 use super::rows::{Column, RowStream, Rows, Selection};
 use crate::error::Result;
 
-/// A batch ends once its paths hold this many nodes, so that its size does not depend on their length.
-const PATH_NODES: usize = 1 << 18;
+/// A batch ends once its paths may take this much, so that its size does not depend on their length.
+const PATH_BYTES: usize = 4 << 20;
 
 type Filter = dyn Fn(&RecordBatch) -> std::result::Result<BooleanArray, ArrowError> + Send + Sync;
 
@@ -88,6 +88,8 @@ pub(super) struct Projection {
     nodes: Arc<Nodes>,
     pub(super) schema: SchemaRef,
     columns: Vec<usize>,
+    /// The nodes that the paths of one batch may hold.
+    path_nodes: usize,
 }
 
 impl Projection {
@@ -97,9 +99,19 @@ impl Projection {
         columns: Option<&[usize]>,
     ) -> Result<Self> {
         let columns = columns.map_or_else(|| (0..all.fields().len()).collect(), <[_]>::to_vec);
+        let schema = Arc::new(all.project(&columns)?);
+        let has_paths = schema
+            .fields()
+            .iter()
+            .any(|field| field.data_type().is_list());
         Ok(Self {
             nodes: Arc::clone(nodes),
-            schema: Arc::new(all.project(&columns)?),
+            path_nodes: if has_paths {
+                PATH_BYTES.div_ceil(nodes.largest_value())
+            } else {
+                0
+            },
+            schema,
             columns,
         })
     }
@@ -197,7 +209,7 @@ impl GraphBatches {
                 Some(depths) => {
                     let mut nodes = 0;
                     let fitting = self.passed.iter().take_while(|row| {
-                        let has_room = nodes < PATH_NODES;
+                        let has_room = nodes < self.projection.path_nodes;
                         nodes += depths[**row] as usize + 1;
                         has_room
                     });

@@ -41,6 +41,7 @@ impl Binding {
             return Err(invalid(function, fault));
         };
         check_named(function, "edges", &edges.fields()[..2])?;
+        check_ends_come_first(function, edges)?;
         let mut binding = Self {
             keys: NodeKeys {
                 function,
@@ -63,10 +64,10 @@ impl Binding {
         Ok(binding)
     }
 
-    /// With no weights, an edge counts as the integer 1.
+    /// The type of distances, times or quantities. With no weights, an edge counts as the integer 1.
     pub(super) fn weight_type(&self) -> WeightType {
         self.weights
-            .map_or(WeightType::Integer, |weights| weights.weight_type)
+            .map_or(WeightType::Integer, Weights::result_type)
     }
 
     fn bind_second(&mut self, expected: SecondRelation, given: Option<&Schema>) -> Result<()> {
@@ -137,4 +138,53 @@ impl Binding {
         self.weights = Some(Weights::try_new(function, option, signed, data_type)?);
         Ok(())
     }
+}
+
+/// Refuses `id, source, target`, whose edges would lead from `id` to `source`.
+fn check_ends_come_first(function: &str, edges: &Schema) -> Result<()> {
+    let names = Vec::from_iter(edges.fields().iter().map(|field| field.name().as_str()));
+    // Either way round, since putting the target first is how a graph is reversed.
+    if are_ends(names[0], names[1]) || are_ends(names[1], names[0]) {
+        return Ok(());
+    }
+    let mut pairs = names
+        .iter()
+        .flat_map(|from| names.iter().map(move |to| (*from, *to)));
+    let Some((from, to)) = pairs.find(|(from, to)| are_ends(from, to)) else {
+        return Ok(());
+    };
+    let others = names.iter().filter(|name| ![from, to].contains(name));
+    let columns = Vec::from_iter([&from, &to].into_iter().chain(others).map(|name| {
+        let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
+        match name.chars().all(is_plain) && !["from", "to"].contains(name) {
+            true => (*name).to_owned(),
+            false => format!("\"{}\"", name.replace('"', "\"\"")),
+        }
+    }));
+    let fault = format!(
+        "the first two columns of `edges` are its ends, and here they are `{}` and `{}`, not `{from}` \
+         and `{to}`. Put the ends first, as in (SELECT {} FROM ...), or select only the columns that \
+         you mean",
+        names[0],
+        names[1],
+        columns.join(", ")
+    );
+    Err(invalid(function, fault))
+}
+
+/// Whether these are usual names for the two ends of an edge, as `src_id` and `dst_id` are.
+fn are_ends(from: &str, to: &str) -> bool {
+    const USUAL: [(&str, &str); 4] = [
+        ("source", "target"),
+        ("src", "dst"),
+        ("from", "to"),
+        ("parent", "child"),
+    ];
+    let (from, to) = (from.to_lowercase(), to.to_lowercase());
+    USUAL.iter().any(|(first, second)| {
+        let rest = from.strip_prefix(first);
+        // `from_date` and `to_date` say when an edge holds, and not what it joins.
+        rest.is_some_and(|rest| !rest.contains("date") && !rest.contains("time"))
+            && rest == to.strip_prefix(second)
+    })
 }

@@ -12,6 +12,7 @@ use arrow_select::filter::filter;
 use super::adjacency::Successors;
 use super::blocks::{Block, Blocks};
 use super::codes::Coder;
+use super::decimals::Decimals;
 use super::digraph::Graph;
 use super::edge_list::{Direction, EdgeList, SortKeys};
 use super::node_keys::{NodeKeys, show};
@@ -44,6 +45,7 @@ pub struct GraphBuilder {
     /// Nodes from a second relation, such as the sources, whose ids the algorithm will want.
     listed: Blocks,
     sort_keys: Mutex<SortKeys>,
+    decimals: Mutex<Decimals>,
     incomplete: AtomicBool,
     reservation: Reservation,
 }
@@ -86,6 +88,7 @@ impl GraphBuilder {
             lone: Blocks::new(reservation),
             listed: Blocks::new(reservation),
             sort_keys: Mutex::new(SortKeys::new(reservation)),
+            decimals: Mutex::new(Decimals::new(reservation)),
             incomplete: AtomicBool::new(false),
             reservation: reservation.new_empty(),
         }
@@ -170,6 +173,11 @@ impl GraphBuilder {
         })
     }
 
+    /// The decimals that the values of the edges, or of the listed nodes, stand for.
+    pub(super) fn take_decimals(&self) -> Decimals {
+        std::mem::replace(&mut lock(&self.decimals), Decimals::new(&self.reservation))
+    }
+
     /// The rows that are held, of edges and of lone nodes.
     pub(super) fn rows(&self) -> usize {
         self.edges.codes() / 2 + self.lone.codes()
@@ -225,10 +233,12 @@ impl GraphBuilder {
         rows: &BooleanBuffer,
         name: impl Fn(usize) -> String,
     ) -> Result<Vec<u64>> {
-        weights.read(&only(column, rows)?)?.map_err(|(nth, fault)| {
-            let row = rows.set_indices().nth(nth).unwrap_or_default();
-            failed(self.keys.function, format!("{} {fault}", name(row)))
-        })
+        weights
+            .read(&only(column, rows)?, &self.decimals)?
+            .map_err(|(nth, fault)| {
+                let row = rows.set_indices().nth(nth).unwrap_or_default();
+                failed(self.keys.function, format!("{} {fault}", name(row)))
+            })
     }
 
     fn append<const N: usize>(

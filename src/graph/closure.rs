@@ -6,7 +6,7 @@ use super::edge_list::Direction;
 use super::node_set::NodeSet;
 use super::per_source::{CHUNK, Search, search_each};
 use super::rows::{Column, RowStream};
-use super::signature::{Algorithm, ColumnType, Input, SecondRelation, Signature};
+use super::signature::{Algorithm, ColumnType, Input, MustBeNodes, SecondRelation, Signature};
 use super::traversal::Traversal;
 use crate::error::Result;
 
@@ -49,7 +49,7 @@ impl Algorithm for ClosureOptions {
             edge_column: None,
             second: SecondRelation::Sources {
                 if_missing: None,
-                must_be_nodes: true,
+                must_be_nodes: MustBeNodes::All,
             },
             columns: &[
                 ("source", ColumnType::Node),

@@ -13,7 +13,9 @@ use super::node_set::NodeSet;
 use super::nodes::NONE;
 use super::rows::{Column, RowStream, Rows};
 use super::shortcuts::Shortcuts;
-use super::signature::{Algorithm, ColumnType, EdgeColumn, Input, SecondRelation, Signature};
+use super::signature::{
+    Algorithm, ColumnType, EdgeColumn, Input, MustBeNodes, SecondRelation, Signature,
+};
 use super::traversal::Traversal;
 use crate::error::Result;
 use crate::monitor::Reservation;
@@ -155,7 +157,7 @@ impl Algorithm for Preorder {
             edge_column: self.0.as_deref().map(EdgeColumn::SortKey),
             second: SecondRelation::Sources {
                 if_missing: Some("`sources` is missing"),
-                must_be_nodes: false,
+                must_be_nodes: MustBeNodes::UnlessListed,
             },
             columns: &[
                 ("node", ColumnType::Node),

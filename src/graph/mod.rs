@@ -40,6 +40,7 @@ mod adjacency;
 mod blocks;
 mod builder;
 mod codes;
+mod decimals;
 mod digraph;
 mod edge_list;
 mod node_keys;
@@ -60,6 +61,7 @@ mod traversal;
 
 // What several algorithms share.
 mod find_cycle;
+mod lengths;
 mod levels;
 mod node_set;
 mod per_source;

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, UInt32Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_ord::ord::make_comparator;
@@ -42,6 +43,14 @@ impl Nodes {
 
     pub(super) fn len(&self) -> usize {
         self.sorted.len()
+    }
+
+    /// About how many bytes the largest value takes in a result.
+    pub(super) fn largest_value(&self) -> usize {
+        let keys = self.sorted.as_binary_opt::<i64>();
+        16 + keys
+            .and_then(|keys| keys.offsets().lengths().max())
+            .unwrap_or(0)
     }
 
     /// The values of `nodes`, in buffers of their own. [`NONE`] gives NULL.

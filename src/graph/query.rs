@@ -11,7 +11,7 @@ use super::binding::Binding;
 use super::builder::{EdgeValues, GraphBuilder};
 use super::nodes::Nodes;
 use super::rows::RowStream;
-use super::signature::{Input, SecondRelation};
+use super::signature::{Input, MustBeNodes, SecondRelation};
 use super::sort::sort_by;
 use super::table::GraphTable;
 use super::traversal::Traversal;
@@ -100,12 +100,15 @@ impl GraphQuery {
 
     /// Says that a person wrote the sources out, so that one which is no node is a typing mistake.
     ///
-    /// Shortest paths, closures and quantities then fail on it, rather than add it as a lone node.
+    /// The call then fails on it, rather than add it as a lone node. PaddlePaddle's sort, and a walk
+    /// from a list, still take it, as PaddlePaddle does.
     pub fn with_written_sources(mut self) -> Self {
-        if let SecondRelation::Sources {
-            must_be_nodes: true,
-            ..
-        } = self.traversal.0.signature().second
+        if let SecondRelation::Sources { must_be_nodes, .. } = self.traversal.0.signature().second
+            && match must_be_nodes {
+                MustBeNodes::All => true,
+                MustBeNodes::UnlessListed => !self.binding.sources_are_listed,
+                MustBeNodes::None => false,
+            }
         {
             self.written_sources.get_or_insert_default();
         }
@@ -217,6 +220,7 @@ impl GraphQuery {
             .builder
             .into_inner()
             .unwrap_or_else(PoisonError::into_inner);
+        let decimals = builder.take_decimals();
         let (edges, mut listed) = builder.into_edge_list()?;
         let (nodes, mut held) = (Arc::clone(&edges.nodes), self.reservation);
         let mut sources = None;
@@ -238,6 +242,7 @@ impl GraphQuery {
             sources,
             durations: listed,
             weight_type: self.binding.weight_type(),
+            decimals,
             limit,
         };
         Ok((nodes, self.traversal.0.run(input)?))
@@ -262,6 +267,7 @@ impl GraphQuery {
     }
 
     fn add_summary(&self, full: GraphBuilder, builder: &GraphBuilder) -> Result<()> {
+        let decimals = full.take_decimals();
         let (edges, durations) = full.into_edge_list()?;
         let projection = Projection::try_new(&edges.nodes, &self.binding.schema, None)?;
         let most = LEAST_HELD_EDGES.max(EDGES_A_NODE * edges.nodes.len());
@@ -271,6 +277,7 @@ impl GraphQuery {
             sources: None,
             durations,
             weight_type: self.binding.weight_type(),
+            decimals,
             limit: usize::MAX,
         };
         for stream in self.traversal.0.run(input)? {

@@ -2,36 +2,39 @@
 //!
 //! An item waits in the bucket of the highest byte in which its key differs from the last key taken,
 //! and of its value in that byte. When a bucket's turn comes, its items move to lower bytes' buckets.
-//! So an item moves at most eight times, and is never compared with another.
+//! So an item moves at most once for each byte of a key, and is never compared with another.
 
+use super::lengths::Length;
 use crate::error::Result;
 use crate::monitor::Reservation;
 
-const BUCKETS: usize = 8 * 256;
+/// Enough for keys of 16 bytes. Shorter keys use only the first ones.
+const MOST_BUCKETS: usize = 16 * 256;
 
-pub(super) struct RadixHeap {
-    last: u64,
-    buckets: Vec<Vec<(u64, u32)>>,
+pub(super) struct RadixHeap<K> {
+    last: K,
+    buckets: Vec<Vec<(K, u32)>>,
     /// A bit for each bucket that holds any item.
-    occupied: [u64; BUCKETS / 64],
+    occupied: [u64; MOST_BUCKETS / 64],
     reservation: Reservation,
 }
 
-impl RadixHeap {
+impl<K: Length> RadixHeap<K> {
     pub(super) fn new(reservation: &Reservation) -> Self {
         Self {
-            last: 0,
-            buckets: vec![Vec::new(); BUCKETS],
+            last: K::default(),
+            buckets: vec![Vec::new(); size_of::<K>() * 256],
             occupied: [0; _],
             reservation: reservation.new_empty(),
         }
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, key: u64, node: u32) -> Result<()> {
+    pub(super) fn push(&mut self, key: K, node: u32) -> Result<()> {
         debug_assert!(key >= self.last);
-        let byte = ((key ^ self.last) | 1).ilog2() as usize / 8;
-        let index = 256 * byte + (key >> (8 * byte)) as usize % 256;
+        let bits: u128 = key.into();
+        let byte = ((bits ^ self.last.into()) | 1).ilog2() as usize / 8;
+        let index = 256 * byte + (bits >> (8 * byte)) as usize % 256;
         self.occupied[index / 64] |= 1 << (index % 64);
         self.reservation.reserve(&mut self.buckets[index], 1)?;
         self.buckets[index].push((key, node));
@@ -40,14 +43,14 @@ impl RadixHeap {
 
     /// Takes all items with the least key, passes that key and each node to `take`, and returns it.
     #[inline]
-    pub(super) fn pop_least(&mut self, mut take: impl FnMut(u64, u32)) -> Result<Option<u64>> {
+    pub(super) fn pop_least(&mut self, mut take: impl FnMut(K, u32)) -> Result<Option<K>> {
         let Some(word) = self.occupied.iter().position(|word| *word != 0) else {
             return Ok(None);
         };
         let index = 64 * word + self.occupied[word].trailing_zeros() as usize;
         self.occupied[word] &= self.occupied[word] - 1;
         let mut items = std::mem::take(&mut self.buckets[index]);
-        self.last = items.iter().fold(u64::MAX, |least, item| least.min(item.0));
+        self.last = items.iter().fold(K::MAX, |least, item| least.min(item.0));
         for (key, node) in items.drain(..) {
             match key == self.last {
                 true => take(key, node),

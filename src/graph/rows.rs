@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, BooleanArray, Int64Array};
+use arrow_array::{ArrayRef, BooleanArray, Decimal128Array, Int64Array};
 use arrow_schema::DataType;
 
 use super::nodes::Nodes;
@@ -32,6 +32,7 @@ pub(super) enum Column {
     Nodes(Vec<u32>),
     Counts(Vec<u32>),
     Weights(Vec<u64>, WeightType),
+    Decimals(Vec<i128>),
     Flags(Vec<bool>),
     /// All paths share one tree, and are written out only when they are read.
     Paths {
@@ -103,6 +104,10 @@ impl Column {
             Self::Nodes(ids) => nodes.values(rows.pick(ids))?,
             Self::Counts(counts) => Arc::new(Int64Array::from(rows.pick::<_, i64>(counts))),
             Self::Weights(bits, weight_type) => weight_type.array(rows.pick(bits))?,
+            Self::Decimals(digits) => {
+                let digits = Decimal128Array::from(rows.pick::<_, i128>(digits));
+                Arc::new(digits.with_data_type(data_type.clone()))
+            }
             Self::Flags(flags) => Arc::new(BooleanArray::from(rows.pick::<_, bool>(flags))),
             Self::Paths {
                 ends,

@@ -11,11 +11,14 @@ use std::collections::BinaryHeap;
 use super::adjacency::Successors;
 use super::digraph::Graph;
 use super::edge_list::Direction;
+use super::lengths::{Length, Lengths};
 use super::node_set::{NodeSet, sort_nodes};
 use super::nodes::NONE;
 use super::radix_heap::RadixHeap;
 use super::rows::{Column, RowStream, Rows};
-use super::signature::{Algorithm, ColumnType, EdgeColumn, Input, SecondRelation, Signature};
+use super::signature::{
+    Algorithm, ColumnType, EdgeColumn, Input, MustBeNodes, SecondRelation, Signature,
+};
 use super::traversal::Traversal;
 use super::weights::{Distance, WeightType};
 use crate::error::{Result, failed};
@@ -54,8 +57,8 @@ impl ShortestPathsOptions {
         self
     }
 
-    fn bound(&self, weight_type: WeightType) -> Result<u64> {
-        (self.max_distance).map_or(Ok(u64::MAX), |bound| weight_type.within(NAME, bound))
+    fn bound(&self, weight_type: WeightType) -> Result<u128> {
+        (self.max_distance).map_or(Ok(u128::MAX), |bound| weight_type.within(NAME, bound))
     }
 }
 
@@ -76,7 +79,7 @@ impl Algorithm for ShortestPathsOptions {
             edge_column: self.weight.as_deref().map(EdgeColumn::Weight),
             second: SecondRelation::Sources {
                 if_missing: has_no_roots.then_some("`direction` 'both' needs `sources`"),
-                must_be_nodes: true,
+                must_be_nodes: MustBeNodes::All,
             },
             columns: &[
                 ("node", ColumnType::Node),
@@ -100,27 +103,31 @@ impl Algorithm for ShortestPathsOptions {
             .edges
             .into_graph(self.direction, Successors::Unordered)?;
         let (nodes, bound) = (graph.node_count(), self.bound(input.weight_type)?);
-        let reservation = graph.reservation.sibling(40 * nodes)?;
+        let mut reservation = graph.reservation.sibling(40 * nodes)?;
         let from_roots = input.sources.is_none();
         let sources = match input.sources {
             Some(sources) => NodeSet::of(nodes, sources),
             None => graph.roots()?,
         };
-        let tree = match self.weight {
-            Some(_) => Dijkstra::search(&graph, &sources, input.weight_type, bound)?,
-            None => breadth_first(&graph, &sources, bound)?,
+        let tree = match (&self.weight, input.weight_type) {
+            (Some(_), WeightType::Decimal(_)) => {
+                reservation.grow(8 * nodes)?;
+                Dijkstra::search(&graph, &sources, &input.decimals, bound)?
+            }
+            (Some(_), lengths) => Dijkstra::search(&graph, &sources, lengths, bound)?,
+            (None, _) => breadth_first(&graph, &sources, bound)?,
         };
         if from_roots && tree.order.len() < nodes {
             check_nothing_is_hidden(&graph, &sources, self.direction)?;
         }
         let len = tree.order.len();
-        Ok(Rows::new(len, tree.into_columns(input.weight_type), reservation).into_streams())
+        Ok(Rows::new(len, tree.into_columns(), reservation).into_streams())
     }
 }
 
 fn check_nothing_is_hidden(graph: &Graph, roots: &NodeSet, direction: Direction) -> Result<()> {
     let _search = graph.reservation.sibling(24 * graph.node_count())?;
-    let reached = breadth_first(graph, roots, u64::MAX)?.order;
+    let reached = breadth_first(graph, roots, u128::MAX)?.order;
     if reached.len() == graph.node_count() {
         return Ok(());
     }
@@ -140,14 +147,14 @@ fn check_nothing_is_hidden(graph: &Graph, roots: &NodeSet, direction: Direction)
 struct Tree {
     /// The nodes that are reached, by distance and then by node, with each one's distance and depth.
     order: Vec<u32>,
-    distances: Vec<u64>,
+    distances: Column,
     depths: Vec<u32>,
     /// By node, not in that order.
     parents: Vec<u32>,
 }
 
 impl Tree {
-    fn into_columns(self, weight_type: WeightType) -> Vec<Column> {
+    fn into_columns(self) -> Vec<Column> {
         let parents = self.parents;
         let mut sources = vec![NONE; parents.len()];
         let by_row = self.order.iter().map(|node| {
@@ -170,7 +177,7 @@ impl Tree {
         let sources = by_row.collect();
         vec![
             Column::Nodes(self.order.clone()),
-            Column::Weights(self.distances, weight_type),
+            self.distances,
             Column::Counts(self.depths.clone()),
             Column::Nodes(
                 self.order
@@ -189,7 +196,7 @@ impl Tree {
 }
 
 /// Each level is expanded in ascending order, so the first node to reach another is its least parent.
-fn breadth_first(graph: &Graph, sources: &NodeSet, max_depth: u64) -> Result<Tree> {
+fn breadth_first(graph: &Graph, sources: &NodeSet, max_depth: u128) -> Result<Tree> {
     let (edges, nodes) = (&graph.edges, graph.node_count());
     let (mut seen, mut parents) = (sources.clone(), vec![NONE; nodes]);
     let (mut order, mut depths) = (Vec::with_capacity(nodes), Vec::with_capacity(nodes));
@@ -199,7 +206,7 @@ fn breadth_first(graph: &Graph, sources: &NodeSet, max_depth: u64) -> Result<Tre
     for depth in 0.. {
         let start = depths.len();
         depths.resize(order.len(), depth);
-        if start == order.len() || u64::from(depth) == max_depth {
+        if start == order.len() || u128::from(depth) == max_depth {
             break;
         }
         let (level, mut len) = (&order[start..], 0);
@@ -219,7 +226,8 @@ fn breadth_first(graph: &Graph, sources: &NodeSet, max_depth: u64) -> Result<Tre
         sort_nodes(&mut order[depths.len()..], nodes, &graph.reservation)?;
     }
     Ok(Tree {
-        distances: depths.iter().map(|depth| u64::from(*depth)).collect(),
+        distances: WeightType::Integer
+            .column(depths.iter().map(|depth| u64::from(*depth)).collect()),
         order,
         depths,
         parents,
@@ -228,68 +236,68 @@ fn breadth_first(graph: &Graph, sources: &NodeSet, max_depth: u64) -> Result<Tre
 
 /// The best way to a node that is known so far. The least one wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Offer {
-    distance: u64,
+struct Offer<D> {
+    distance: D,
     depth: u32,
     parent: u32,
 }
 
-struct Dijkstra<'a> {
+struct Dijkstra<'a, L: Lengths> {
     graph: &'a Graph,
-    weight_type: WeightType,
-    best: Vec<Offer>,
+    lengths: L,
+    best: Vec<Offer<L::Length>>,
     /// Has an entry for each time that a node's distance fell. Only the last one counts.
-    queue: RadixHeap,
+    queue: RadixHeap<L::Length>,
     settled: NodeSet,
 }
 
-impl<'a> Dijkstra<'a> {
-    const UNREACHED: Offer = Offer {
-        distance: u64::MAX,
+impl<'a, L: Lengths> Dijkstra<'a, L> {
+    const UNREACHED: Offer<L::Length> = Offer {
+        distance: L::Length::MAX,
         depth: 0,
         parent: NONE,
     };
 
-    fn search(
-        graph: &'a Graph,
-        sources: &NodeSet,
-        weight_type: WeightType,
-        bound: u64,
-    ) -> Result<Tree> {
+    fn search(graph: &'a Graph, sources: &NodeSet, lengths: L, bound: u128) -> Result<Tree> {
         let nodes = graph.node_count();
         let reservation = graph
             .reservation
-            .sibling(nodes * (size_of::<Offer>() + 8))?;
+            .sibling(nodes * (size_of::<Offer<L::Length>>() + 8))?;
         let mut search = Self {
             graph,
-            weight_type,
+            lengths,
             best: vec![Self::UNREACHED; nodes],
             queue: RadixHeap::new(&reservation),
             settled: NodeSet::new(nodes),
         };
         for source in sources.iter() {
-            search.best[source as usize].distance = 0;
-            search.queue.push(0, source)?;
+            search.best[source as usize].distance = Default::default();
+            search.queue.push(Default::default(), source)?;
         }
-        let lightest = graph.edges.all_values().iter().copied().min().unwrap_or(0);
+        let weights = graph
+            .edges
+            .all_values()
+            .iter()
+            .map(|value| lengths.of(*value));
+        let lightest = weights.min().unwrap_or_default();
         let mut order = Vec::with_capacity(nodes);
         let (mut distances, mut depths) = (Vec::with_capacity(nodes), Vec::with_capacity(nodes));
-        while let Some(distance) = search.settle_nearest(&mut order)?.filter(|d| *d <= bound) {
+        while let Some(distance) = search
+            .settle_nearest(&mut order)?
+            .filter(|d| (*d).into() <= bound)
+        {
             let start = depths.len();
             if start == order.len() {
                 continue;
             }
-            if distance > weight_type.greatest() {
+            if distance >= lengths.too_great() {
                 let node = graph
                     .nodes
                     .show(order[start..].iter().fold(NONE, |a, b| a.min(*b)));
-                let fault = format!(
-                    "the distance to {node} overflows {}",
-                    weight_type.data_type()
-                );
+                let fault = format!("the distance to {node} overflows {}", lengths.result_type());
                 return Err(failed(NAME, fault));
             }
-            if weight_type.add(distance, lightest) == distance {
+            if lengths.add(distance, lightest) == distance {
                 search.settle_weightless(distance, &mut order, start)?;
             }
             sort_nodes(&mut order[start..], nodes, &reservation)?;
@@ -300,14 +308,14 @@ impl<'a> Dijkstra<'a> {
         let parents = search.best.iter().map(|offer| offer.parent).collect();
         Ok(Tree {
             order,
-            distances,
+            distances: lengths.column(distances),
             depths,
             parents,
         })
     }
 
     /// Appends the unsettled nodes at the least distance in the queue to `order`.
-    fn settle_nearest(&mut self, order: &mut Vec<u32>) -> Result<Option<u64>> {
+    fn settle_nearest(&mut self, order: &mut Vec<u32>) -> Result<Option<L::Length>> {
         self.queue.pop_least(|_, node| {
             if !self.settled.contains(node) {
                 self.settled.insert(node);
@@ -320,7 +328,7 @@ impl<'a> Dijkstra<'a> {
     /// depth decides, so this is a search of its own, by depth.
     fn settle_weightless(
         &mut self,
-        distance: u64,
+        distance: L::Length,
         order: &mut Vec<u32>,
         start: usize,
     ) -> Result<()> {
@@ -340,7 +348,9 @@ impl<'a> Dijkstra<'a> {
             };
             for (target, weight) in edges.successors(node).iter().zip(edges.values(node)) {
                 let best = &mut self.best[*target as usize];
-                if self.weight_type.add(distance, *weight) != distance || offer >= *best {
+                if self.lengths.add(distance, self.lengths.of(*weight)) != distance
+                    || offer >= *best
+                {
                     continue;
                 }
                 if (best.distance, best.depth) != (distance, offer.depth) {
@@ -372,7 +382,7 @@ impl<'a> Dijkstra<'a> {
             } = self.best[*node as usize];
             depths.push(depth);
             for (target, weight) in edges.successors(*node).iter().zip(edges.values(*node)) {
-                let distance = self.weight_type.add(distance, *weight);
+                let distance = self.lengths.add(distance, self.lengths.of(*weight));
                 let offer = Offer {
                     distance,
                     depth: depth + 1,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow_schema::{DataType, Field};
 
 use super::blocks::Block;
+use super::decimals::Decimals;
 use super::edge_list::EdgeList;
 use super::rows::RowStream;
 use super::weights::WeightType;
@@ -49,10 +50,18 @@ pub(super) enum SecondRelation {
     Sources {
         /// The error if there are none, unless they may be left out.
         if_missing: Option<&'static str>,
-        /// Whether a source that the user wrote out must be in an edge row.
-        must_be_nodes: bool,
+        must_be_nodes: MustBeNodes,
     },
     Durations,
+}
+
+/// Which of the sources that the user wrote out must be in an edge row. PaddlePaddle takes any node
+/// for a source, so the calls that follow it are not held to that.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum MustBeNodes {
+    All,
+    UnlessListed,
+    None,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,6 +100,8 @@ pub(super) struct Input {
     /// Nodes, each with its duration as the row's value.
     pub(super) durations: Vec<Block>,
     pub(super) weight_type: WeightType,
+    /// What the values stand for, if the weights are decimals.
+    pub(super) decimals: Decimals,
     /// No later row will be read. An error must be found all the same.
     pub(super) limit: usize,
 }

@@ -16,7 +16,7 @@ use super::edge_list::Direction;
 use super::node_set::{NodeSet, sort_nodes};
 use super::nodes::NONE;
 use super::rows::{Column, RowStream, Rows};
-use super::signature::{Algorithm, ColumnType, Input, SecondRelation, Signature};
+use super::signature::{Algorithm, ColumnType, Input, MustBeNodes, SecondRelation, Signature};
 use super::strong_components::StrongComponents;
 use super::traversal::Traversal;
 use super::waiting::Waiting;
@@ -322,7 +322,10 @@ impl Algorithm for Sort {
             second: SecondRelation::Sources {
                 if_missing: (self.0 == SortStyle::Paddle)
                     .then_some("`style` 'paddle' needs `sources`"),
-                must_be_nodes: false,
+                must_be_nodes: match self.0 {
+                    SortStyle::Paddle => MustBeNodes::None,
+                    _ => MustBeNodes::All,
+                },
             },
             columns: &[
                 ("node", ColumnType::Node),

@@ -31,7 +31,7 @@ pub enum Kind {
         /// The greatest one.
         most: i64,
     },
-    /// An Int64, a Float64 or a Duration, or whatever converts to one.
+    /// An Int64, a Float64, a Decimal128 or a Duration, or whatever converts to one.
     Number,
     /// True or false.
     Boolean,
@@ -124,6 +124,13 @@ impl Parameter {
             (Kind::Integer { .. } | Kind::Number, _) if given.is_integer() => {
                 value.cast_to(&DataType::Int64).ok()
             }
+            (
+                Kind::Number,
+                ScalarValue::Decimal32(.., scale)
+                | ScalarValue::Decimal64(.., scale)
+                | ScalarValue::Decimal128(.., scale)
+                | ScalarValue::Decimal256(.., scale),
+            ) => value.cast_to(&DataType::Decimal128(38, *scale)).ok(),
             (Kind::Number, _) if given.is_numeric() => value.cast_to(&DataType::Float64).ok(),
             (Kind::Number, _) if matches!(given, DataType::Duration(_)) => Some(value.clone()),
             // A month has no fixed length. A day is taken as 24 hours.

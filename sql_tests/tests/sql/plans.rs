@@ -266,7 +266,7 @@ async fn a_header_only_csv_is_an_empty_relation() {
         ["[p]"]
     );
     assert_eq!(
-        rows(&ctx, "SELECT * FROM graph_dfs(empty, 'p')").await,
+        rows(&ctx, "SELECT * FROM graph_dfs(empty, ['p'])").await,
         ["p 0 0 NULL"]
     );
     for call in [

@@ -1,6 +1,7 @@
 //! Each graph function against a naive oracle.
 
 mod case;
+mod decimals;
 mod orders;
 mod reach;
 mod threads;

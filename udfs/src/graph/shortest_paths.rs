@@ -76,6 +76,7 @@ fn to_distance(value: &ScalarValue) -> Result<Distance, ArrowError> {
     let distance = match *value {
         ScalarValue::Int64(Some(n)) => Some(Distance::Integer(n)),
         ScalarValue::Float64(Some(x)) => Some(Distance::Float(x)),
+        ScalarValue::Decimal128(Some(value), _, scale) => Some(Distance::Decimal { value, scale }),
         ScalarValue::DurationSecond(Some(n)) => duration(n, Duration::from_secs),
         ScalarValue::DurationMillisecond(Some(n)) => duration(n, Duration::from_millis),
         ScalarValue::DurationMicrosecond(Some(n)) => duration(n, Duration::from_micros),
@@ -90,6 +91,7 @@ fn from_distance(distance: Distance) -> Result<ScalarValue> {
     Ok(match distance {
         Distance::Integer(n) => n.into(),
         Distance::Float(x) => x.into(),
+        Distance::Decimal { value, scale } => ScalarValue::Decimal128(Some(value), 38, scale),
         Distance::Duration(time) => match i64::try_from(time.as_nanos()) {
             Ok(nanoseconds) => ScalarValue::DurationNanosecond(Some(nanoseconds)),
             Err(_) => {
