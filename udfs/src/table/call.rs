@@ -11,7 +11,7 @@ use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{Column, Result, ScalarValue, TableReference, plan_err};
 use datafusion::config::ConfigOptions;
 use datafusion::datasource::{provider_as_source, source_as_provider};
-use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, TableType};
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, TableScan, TableType};
 use datafusion::optimizer::AnalyzerRule;
 use datafusion::optimizer::analyzer::type_coercion::TypeCoercion;
 use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
@@ -21,7 +21,7 @@ use datafusion::prelude::DataFrame;
 use super::exec::TableExec;
 use super::function::{Invocation, TableFunction};
 use super::in_order::{plan_apart, plan_in_order};
-use super::numerals::reconcile;
+use super::numerals::{origin, reconcile};
 use super::operator::{Demand, Operator};
 use super::ordered_input::OrderedInputExec;
 use super::sealed::seal;
@@ -58,7 +58,11 @@ impl Call {
             nesting = nesting.max(1 + check_nested(name, &input)?);
             // This is how another call's result, or a file of strings, serves as one column.
             let names = input.schema().fields().iter().map(|field| field.name());
-            let is_numbered = names.eq(["value", "idx"]) && !keys.iter().any(|key| key == "idx");
+            let is_numbered = names.eq(["value", "idx"])
+                && !keys.iter().any(|key| key == "idx")
+                // The first relation's further columns are in the result, so a user's own `idx` stays.
+                && (!checked.is_empty()
+                    || origin(&input, 1).is_some_and(|(scan, name)| name == "idx" && is_call(scan)));
             checked.push(match parameter.kind {
                 Kind::Rows | Kind::Sources if is_numbered => select(&input, &[0])?,
                 _ => input,
@@ -210,6 +214,10 @@ impl TableProvider for Call {
         }
         TableExec::bind(&self.invocation, inputs, &wanted, limit)
     }
+}
+
+fn is_call(scan: &TableScan) -> bool {
+    source_as_provider(&scan.source).is_ok_and(|provider| provider.is::<Call>())
 }
 
 /// The columns that hold nodes or keys, each as the number of its relation and its own.

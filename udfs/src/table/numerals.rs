@@ -52,7 +52,7 @@ pub(super) fn reconcile(
 }
 
 /// The scan whose values reach `column` of `plan` unchanged, and their column's name there.
-fn origin(plan: &LogicalPlan, column: usize) -> Option<(&TableScan, &str)> {
+pub(super) fn origin(plan: &LogicalPlan, column: usize) -> Option<(&TableScan, &str)> {
     match plan {
         LogicalPlan::TableScan(scan) => {
             Some((scan, scan.projected_schema.fields().get(column)?.name()))
