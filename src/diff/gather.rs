@@ -8,7 +8,8 @@ use arrow_schema::DataType;
 
 use crate::error::{Result, wrong_type};
 use crate::layout::{
-    Integers, Lists, build_list, check_integer, element_field, list_like, row_count, take_or_null,
+    Integers, Lists, build_list, check_integer, check_views_expand, element_field, list_like,
+    row_count, take_or_null,
 };
 
 const NAME: &str = "list_gather";
@@ -46,6 +47,7 @@ pub fn list_gather(values: &dyn Datum, idx: &dyn Datum) -> Result<ArrayRef> {
             .for_each(|pick| *pick = 0);
     }
     let elements = take_or_null(&values.elements, &UInt64Array::new(picks.into(), nulls))?;
+    check_views_expand(&elements, &values.elements)?;
     let ends = idx.spans.iter().map(|span| span.end);
     build_list(NAME, &list_type, ends, elements, idx.nulls)
 }

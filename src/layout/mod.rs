@@ -18,5 +18,5 @@ pub(crate) use offsets::Offsets;
 pub(crate) use padded::{INLINE, PaddedBytes, same_bytes, windows};
 pub(crate) use strings::{StringRows, Strings, check_string, is_bytes, is_string, is_text};
 pub(crate) use strings::{check_string_size, view_type, with_strings};
-pub(crate) use take::{check_expansion, take_or_null};
+pub(crate) use take::{check_expansion, check_views_expand, take_or_null};
 pub(crate) use views::Views;

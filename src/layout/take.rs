@@ -24,6 +24,27 @@ pub(crate) fn check_expansion(bytes: usize, held: usize) -> Result<()> {
     Ok(())
 }
 
+/// The same for `views` that were taken from `held`. They share its bytes, but whatever reads or prints
+/// them next does not.
+pub(crate) fn check_views_expand(views: &dyn Array, held: &dyn Array) -> Result<()> {
+    let bytes = |array: &dyn Array| {
+        let views = match array.as_string_view_opt() {
+            Some(text) => text.views(),
+            None => array.as_binary_view_opt()?.views(),
+        };
+        Some(
+            views
+                .iter()
+                .map(|view| *view as u32 as usize)
+                .sum::<usize>(),
+        )
+    };
+    match bytes(views).filter(|bytes| *bytes > i32::MAX as usize) {
+        Some(expanded) => check_expansion(expanded, bytes(held).unwrap_or(0)),
+        None => Ok(()),
+    }
+}
+
 /// The rows of `values` at `indices`, which are in range unless they are NULL.
 pub(crate) fn take_or_null(values: &dyn Array, indices: &dyn Array) -> Result<ArrayRef> {
     if values.is_empty() {

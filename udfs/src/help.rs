@@ -1,7 +1,7 @@
 //! A function's parameters and documentation, in one place for planning and for `\h`.
 
 use datafusion::arrow::error::ArrowError;
-use datafusion::error::DataFusionError;
+use datafusion::common::{DataFusionError, exec_datafusion_err};
 use datafusion::logical_expr::{DocSection, Documentation};
 
 use crate::error::{advise, from_kernel};
@@ -42,7 +42,36 @@ impl Help {
 
     /// A kernel's error as DataFusion's, with this function's advice.
     pub(crate) fn explain(&self, error: ArrowError) -> DataFusionError {
-        advise(from_kernel(error), self.advice)
+        self.add_to(from_kernel(error))
+    }
+
+    /// `error` with this function's advice, and with its name where Arrow or the pool could not give that.
+    pub(crate) fn add_to(&self, error: DataFusionError) -> DataFusionError {
+        const OUT_OF_MEMORY: &str = "needs more than the memory limit, and cannot spill. Raise the limit, \
+            or give it fewer rows.";
+        let name = self.name;
+        match error {
+            DataFusionError::ArrowError(cause, _)
+                if matches!(*cause, ArrowError::OffsetOverflowError(_)) =>
+            {
+                exec_datafusion_err!(
+                    "{name}: one batch's result is past the limit of 2^31 - 1 bytes or elements. \
+                     Lower datafusion.execution.batch_size"
+                )
+            }
+            DataFusionError::ResourcesExhausted(detail)
+                if detail.contains(&format!("for {name} ")) && !detail.contains(OUT_OF_MEMORY) =>
+            {
+                DataFusionError::ResourcesExhausted(format!("{name} {OUT_OF_MEMORY} {detail}"))
+            }
+            // The code that all kernels share does not know which one it serves.
+            DataFusionError::Execution(ref message)
+                if let Some(fault) = message.strip_prefix("ragged:") =>
+            {
+                exec_datafusion_err!("{name}:{fault}")
+            }
+            other => advise(other, self.advice),
+        }
     }
 
     pub(crate) fn documentation(&self, syntax: String) -> Documentation {

@@ -32,7 +32,6 @@ use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use super::context::KernelContext;
 use super::function::Invocation;
 use super::operator::{Demand, Operator};
-use crate::error::advise;
 
 /// Runs an [`Operator`] as one partition, on the whole of each input.
 #[derive(Debug)]
@@ -93,6 +92,11 @@ impl TableExec {
         })
     }
 
+    /// Where the column is whose values can be far larger than the others, if the query reads one.
+    pub fn costly_column(&self) -> Option<usize> {
+        self.schema().index_of(self.operator.costly_column()?).ok()
+    }
+
     /// Starts one execution.
     pub(crate) fn open(
         &self,
@@ -100,7 +104,10 @@ impl TableExec {
     ) -> Result<(Vec<SendableRecordBatchStream>, KernelContext)> {
         let open = |input| execute_stream(Arc::clone(input), Arc::clone(&task));
         let inputs = self.inputs.iter().map(open).collect::<Result<_>>()?;
-        Ok((inputs, KernelContext::new(self.name(), task, &self.metrics)))
+        Ok((
+            inputs,
+            KernelContext::new(self.invocation.name(), task, &self.metrics),
+        ))
     }
 
     /// The operator's `batches` as a `partition` of this plan, which keeps `held` until it ends.
@@ -111,8 +118,8 @@ impl TableExec {
         held: impl Send + 'static,
     ) -> SendableRecordBatchStream {
         let metrics = BaselineMetrics::new(&self.metrics, partition);
-        let advice = self.invocation.function.help.advice;
-        let batches = batches.map_err(|error| advise(error, advice));
+        let help = &self.invocation.function.help;
+        let batches = batches.map_err(|error| help.add_to(error));
 
         // The state is dropped with the last row, which stops the work and frees its memory.
         let state = (
@@ -213,10 +220,7 @@ impl ExecutionPlan for TableExec {
                 .map(|parent| Arc::clone(&parent.filter)),
         );
         let unsupported = FilterPushdownPropagation::all_unsupported(pushed);
-        let costly = self
-            .operator
-            .costly_column()
-            .and_then(|name| self.schema().index_of(name).ok());
+        let costly = self.costly_column();
         let (Some(costly), FilterPushdownPhase::Pre, None) = (costly, phase, self.demand.limit)
         else {
             return Ok(unsupported);
