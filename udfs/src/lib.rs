@@ -21,6 +21,7 @@ mod parameter;
 mod pruning;
 mod registry;
 mod scalar;
+mod stored_order;
 mod table;
 
 pub use functions::scalar_functions;
@@ -36,7 +37,7 @@ pub mod internal {
     pub use crate::diff::shared::ShareDifferences;
     pub use crate::error::from_kernel;
     pub use crate::file::format::WriteOnlyFormat;
-    pub use crate::file::location::Location;
+    pub use crate::file::location::{Location, follow_links};
     pub use crate::functions::{SCALAR_FUNCTIONS, TABLE_FUNCTIONS};
     pub use crate::graph::operator::GraphOperator;
     pub use crate::help::Help;

@@ -64,6 +64,18 @@ impl Location {
     }
 }
 
+/// Where the symbolic links at `path` lead. Unlike `canonicalize`, it needs no file there.
+pub fn follow_links(path: &std::path::Path) -> PathBuf {
+    /// Links in a row before they count as a loop, as on Linux.
+    const MOST_LINKS: usize = 40;
+    let mut target = PathBuf::from_iter(path.components());
+    for _ in 0..MOST_LINKS {
+        let Ok(next) = target.read_link() else { break };
+        target = target.with_file_name("").join(next);
+    }
+    target
+}
+
 /// The local object store would replace a symbolic link, forget the file's mode, and leave its draft
 /// behind if it is interrupted.
 fn replace_file(
@@ -71,15 +83,9 @@ fn replace_file(
     bytes: &[u8],
     monitor: &dyn Monitor,
 ) -> Result<(), ArrowError> {
-    /// Links in a row before they count as a loop, as on Linux.
-    const MOST_LINKS: usize = 40;
     let failed =
         |error| ArrowError::ComputeError(format!("cannot write '{}': {error}", path.display()));
-    let mut target = path.to_owned();
-    for _ in 0..MOST_LINKS {
-        let Ok(next) = target.read_link() else { break };
-        target = target.with_file_name("").join(next);
-    }
+    let target = follow_links(path);
     let folder = target.with_file_name("");
     std::fs::create_dir_all(&folder).map_err(failed)?;
     // Created as any other file is, where a temporary one would be private.
@@ -97,6 +103,7 @@ fn replace_file(
         draft.write_all(part).map_err(failed)?;
         monitor.check()?;
     }
+    draft.as_file().sync_all().map_err(failed)?;
     draft
         .persist(target)
         .map(drop)
