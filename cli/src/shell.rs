@@ -126,9 +126,7 @@ impl Shell {
             options.maxrows = MaxRows::Unlimited;
         }
         stores::connect(&self.ctx, &plan, &options).await?;
-        let plan = self
-            .ctx
-            .execute_logical_plan(plan)
+        let plan = ragged_engine::execute(&self.ctx, plan)
             .await?
             .create_physical_plan()
             .await?;

@@ -31,7 +31,7 @@ pub async fn remote_context_with_config(
     let state = SessionStateBuilder::new_from_existing(remote)
         .with_config(config)
         .with_query_planner(Arc::new(planner));
-    let ctx = SessionContext::new_with_state(state.build());
+    let ctx = SessionContext::new_with_state(ragged_engine::with_corrected_writes(state.build()));
     // Connecting reset the scalar functions to Ballista's.
     datafusion_ragged::register_all(&ctx)?;
     // The scheduler prunes. The table that this rule makes could not be sent to it.

@@ -22,5 +22,6 @@ mod session;
 mod stages;
 mod summarize;
 mod travel;
+mod wire;
 
 pub use client::{remote_context, remote_context_with_config};

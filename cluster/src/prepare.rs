@@ -7,17 +7,17 @@ use async_trait::async_trait;
 use datafusion::catalog::Session;
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Result, ScalarValue, exec_err};
+use datafusion::datasource::listing::ListingTable;
 use datafusion::datasource::{provider_as_source, source_as_provider};
 use datafusion::execution::context::QueryPlanner;
 use datafusion::logical_expr::expr_rewriter::NamePreserver;
-use datafusion::logical_expr::{
-    EmptyRelation, Expr, LogicalPlan, LogicalPlanBuilder, Subquery, TableScan, lit,
-};
+use datafusion::logical_expr::{Expr, LogicalPlan, Subquery, TableScan, lit};
 use datafusion::physical_plan::{ExecutionPlan, collect};
 use datafusion_ragged::internal::Call;
 use futures::future::{BoxFuture, FutureExt};
 
 use crate::travel::check_travels;
+use crate::wire::{for_the_wire, without_patterns};
 
 /// Readies a plan for the wire, and then hands it to Ballista's planner.
 #[derive(Debug)]
@@ -51,13 +51,23 @@ impl ClientPlanner {
         session: &'a dyn Session,
     ) -> BoxFuture<'a, Result<LogicalPlan>> {
         async move {
-            let (mut lists, mut calls) = (HashMap::new(), HashMap::new());
+            let (mut lists, mut tables) = (HashMap::new(), HashMap::new());
             for subquery in list_subqueries(&plan)? {
                 let value = self.evaluate(&subquery.subquery, session).await?;
                 lists.insert(subquery, value);
             }
             for scan in scans(&plan)? {
                 let provider = source_as_provider(&scan.source)?;
+                if let Some(table) = provider.downcast_ref::<ListingTable>()
+                    && table
+                        .table_paths()
+                        .iter()
+                        .any(|path| path.get_glob().is_some())
+                {
+                    let table =
+                        provider_as_source(Arc::new(without_patterns(table, session).await?));
+                    tables.insert(Arc::as_ptr(&scan.source).addr(), table);
+                }
                 let Some(call) = provider.downcast_ref::<Call>() else {
                     continue;
                 };
@@ -67,24 +77,23 @@ impl ClientPlanner {
                 }
                 let call =
                     Call::try_new(call.invocation.clone(), inputs, session.config_options())?;
-                calls.insert(
+                tables.insert(
                     Arc::as_ptr(&scan.source).addr(),
                     provider_as_source(Arc::new(call)),
                 );
             }
             plan.transform_down_with_subqueries(|node| match node {
                 LogicalPlan::TableScan(mut scan) => {
-                    if let Some(call) = calls.get(&Arc::as_ptr(&scan.source).addr()) {
-                        scan.source = Arc::clone(call);
+                    if let Some(table) = tables.get(&Arc::as_ptr(&scan.source).addr()) {
+                        scan.source = Arc::clone(table);
                     }
                     with_values(LogicalPlan::TableScan(scan), &lists)
                         .map(|plan| Transformed::yes(plan.data))
                 }
-                LogicalPlan::EmptyRelation(empty) if !empty.schema.fields().is_empty() => {
-                    with_columns(&empty).map(Transformed::yes)
-                }
                 other => with_values(other, &lists),
-            })
+            })?
+            .data
+            .transform_up_with_subqueries(|node| for_the_wire(node, session).map(Transformed::yes))
             .data()
         }
         .boxed()
@@ -154,19 +163,4 @@ fn with_values(
         });
         Ok(replaced?.update_data(|expr| name.restore(expr)))
     })
-}
-
-/// An empty relation loses its columns on the wire, so this spells them out.
-fn with_columns(empty: &EmptyRelation) -> Result<LogicalPlan> {
-    let columns = empty.schema.iter().map(|(table, field)| {
-        let value = match field.is_nullable() {
-            true => field.data_type().try_into()?,
-            false => ScalarValue::new_default(field.data_type())?,
-        };
-        Ok(lit(value).alias_qualified(table.cloned(), field.name()))
-    });
-    LogicalPlanBuilder::empty(true)
-        .project(columns.collect::<Result<Vec<_>>>()?)?
-        .limit(0, Some(empty.produce_one_row.into()))?
-        .build()
 }

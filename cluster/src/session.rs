@@ -9,10 +9,11 @@ use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::prelude::SessionConfig;
 use datafusion_ragged::SessionStateBuilderExt;
-use ragged_engine::DistrustFloatStatistics;
+use ragged_engine::{register_correction_functions, with_corrected_plans};
 
 use crate::codec::{LogicalCodec, PhysicalCodec};
 use crate::stages::ReadyForStages;
+use crate::wire::RestoreOffsets;
 
 /// The largest message between processes. A plan carries its constant lists, and Ballista's 16 MiB
 /// would hold only about a million words.
@@ -31,8 +32,9 @@ pub(crate) fn configured(config: SessionConfig) -> SessionConfig {
 /// A session that plans for the cluster, where every scalar subquery has to become a join.
 pub(crate) fn server_state(config: SessionConfig) -> Result<SessionState> {
     let state = default_session_builder(keeping_subqueries(configured(config), false))?;
+    let mut state = with_corrected_plans(state)?;
+    register_correction_functions(&mut state)?;
     let mut rules = state.physical_optimizers().to_vec();
-    rules.insert(0, Arc::new(DistrustFloatStatistics));
     rules.push(Arc::new(ReadyForStages));
     // A cached listing would hide a file that was written since.
     let runtime =
@@ -40,6 +42,7 @@ pub(crate) fn server_state(config: SessionConfig) -> Result<SessionState> {
     let cache = runtime.cache_manager.clone().with_list_files_cache(None);
     let builder = SessionStateBuilder::new_from_existing(state)
         .with_runtime_env(runtime.with_cache_manager(cache).build_arc()?)
+        .with_analyzer_rule(Arc::new(RestoreOffsets))
         .with_physical_optimizer_rules(rules);
     Ok(builder.with_ragged().build())
 }

@@ -1,7 +1,8 @@
 #![doc = include_str!("../README.md")]
-#![doc(hidden)]
 #![forbid(unsafe_code)]
 
+mod chains;
+mod corrections;
 mod csv;
 mod even_partitions;
 mod files;
@@ -9,6 +10,7 @@ mod handle;
 mod hints;
 mod lines;
 mod memory_limit;
+mod path_batches;
 mod picture;
 mod readers;
 mod script;
@@ -16,10 +18,20 @@ mod session;
 mod statement;
 mod wait;
 
-pub use files::pipes::ScriptOnStdin;
-pub use files::statistics::DistrustFloatStatistics;
-pub use memory_limit::MemoryLimit;
-pub use readers::table_functions;
-pub use script::{Parameters, Statement, parse, tokenize};
-pub use session::{local_context, session_config, with_files};
-pub use statement::plan;
+pub use corrections::register_corrections;
+pub use statement::sql;
+
+// What the shell, the Python package and the cluster need. Any release may change it.
+#[doc(hidden)]
+pub use {
+    chains::STACK_BYTES,
+    corrections::{
+        execute, register_correction_functions, with_corrected_plans, with_corrected_writes,
+    },
+    files::pipes::ScriptOnStdin,
+    memory_limit::MemoryLimit,
+    readers::table_functions,
+    script::{Parameters, Statement, parse, tokenize},
+    session::{local_context, session_config, with_files},
+    statement::plan,
+};

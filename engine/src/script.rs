@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use datafusion::common::{Result, ScalarValue};
+use datafusion::common::{DataFusionError, Result, ScalarValue, plan_datafusion_err};
 use datafusion::config::{ConfigOptions, Dialect};
 use datafusion::sql::parser::{self, DFParserBuilder};
 use datafusion::sql::sqlparser::dialect::{self, GenericDialect, dialect_from_str};
@@ -10,6 +10,7 @@ use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::parser::ParserError;
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, TokenizerError};
 
+use crate::chains::check_chains;
 use crate::readers::table_functions;
 
 /// The value of each `$name`.
@@ -52,6 +53,7 @@ pub fn parse(
     let written = Tokenizer::new(dialect.as_ref(), sql)
         .tokenize_with_location()
         .map_err(ParserError::from)?;
+    check_chains(&written)?;
     let (mut tokens, mut constants) = (Vec::new(), Vec::new());
     for TokenWithSpan { token, span } in mark_set_operations(written) {
         let bound = match &token {
@@ -96,7 +98,9 @@ pub fn parse(
         if first.token == Token::EOF {
             return Ok(statements);
         }
-        let tree = parser.parse_statement()?;
+        let tree = parser
+            .parse_statement()
+            .map_err(|error| name_the_limit(error, limit))?;
         let own = tokens[start..parser.parser.index().min(tokens.len())]
             .iter()
             .map(|token| token.token.clone());
@@ -117,6 +121,18 @@ pub fn parse(
             );
             return Err(ParserError::ParserError(fault).into());
         }
+    }
+}
+
+fn name_the_limit(error: DataFusionError, limit: usize) -> DataFusionError {
+    match error.find_root() {
+        DataFusionError::SQL(cause, _) if **cause == ParserError::RecursionLimitExceeded => {
+            plan_datafusion_err!(
+                "brackets, calls and subqueries nest past the limit of {limit} levels. Name a step \
+                 in a WITH, or raise datafusion.sql_parser.recursion_limit with SET"
+            )
+        }
+        _ => error,
     }
 }
 

@@ -15,11 +15,12 @@ use datafusion::prelude::{SessionConfig, SessionContext};
 use datafusion_ragged::SessionStateBuilderExt;
 use datafusion_ragged::internal::{CatalogLookup, LOOKUP, Planner, ShareDifferences};
 
+use crate::corrections::register_corrections;
 use crate::csv::external::CsvTableFactory;
 use crate::even_partitions::EvenPartitions;
-use crate::files::statistics::DistrustFloatStatistics;
 use crate::files::tables::FileTables;
 use crate::memory_limit::MemoryLimit;
+use crate::path_batches::SmallPathBatches;
 use crate::picture::{DOT, SVG};
 use crate::readers::{FileResolver, READERS};
 use crate::wait::wait;
@@ -52,15 +53,17 @@ pub fn local_context(
         runtime = runtime.with_memory_pool(Arc::new(pool));
     }
     let mut rules = PhysicalOptimizer::new().rules;
-    rules.insert(0, Arc::new(DistrustFloatStatistics));
     rules.push(Arc::new(EvenPartitions));
+    rules.push(Arc::new(SmallPathBatches));
     rules.push(Arc::new(ShareDifferences));
     let state = SessionStateBuilder::new_with_default_features()
         .with_config(config)
         .with_runtime_env(runtime.build_arc()?)
         .with_physical_optimizer_rules(rules)
         .with_ragged();
-    with_files(SessionContext::new_with_state(state.build()))
+    let ctx = SessionContext::new_with_state(state.build());
+    register_corrections(&ctx)?;
+    with_files(ctx)
 }
 
 /// Makes a quoted path a table in `ctx`, which has the ragged functions, and adds the readers and

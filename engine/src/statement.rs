@@ -1,28 +1,39 @@
-//! From a statement to its plan, with the corrections that DataFusion's SQL needs.
+//! From a statement to its plan.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::DataType;
-use datafusion::common::{Result, ScalarValue};
+use datafusion::common::{Result, ScalarValue, plan_err};
 use datafusion::execution::{FunctionRegistry, SessionState};
 use datafusion::logical_expr::simplify::{ExprSimplifyResult, SimplifyContext};
 use datafusion::logical_expr::{
     self as logical, ColumnarValue, DdlStatement, LogicalPlan, ScalarFunctionArgs, ScalarUDFImpl,
     Signature, Volatility, lit,
 };
-use datafusion::sql::parser::{self, CopyToSource, CopyToStatement};
-use datafusion::sql::sqlparser::ast::{
-    self, Expr, LimitClause, Query, Select, SelectFlavor, SelectItem, Value, VisitMut, VisitorMut,
-};
+use datafusion::prelude::{DataFrame, SessionContext};
+use datafusion::sql::parser::{self, CopyToStatement};
+use datafusion::sql::sqlparser::ast::Value;
 
+use crate::corrections::{execute, plan_statement};
 use crate::files::missing::check_files_exist;
 use crate::files::names::extension;
 use crate::files::pipes::{is_pipe, spool};
+use crate::files::source::location;
 use crate::hints::with_hint;
-use crate::script::Statement;
+use crate::script::{Parameters, Statement, parse};
 
-/// The plan of `statement`, for `SessionContext::execute_logical_plan`.
+/// As `SessionContext::sql`, with the corrections for which DataFusion has no hook.
+///
+/// The others need [`register_corrections`](crate::register_corrections).
+pub async fn sql(ctx: &SessionContext, text: &str) -> Result<DataFrame> {
+    let statements = parse(text, &Parameters::new(), ctx.copied_config().options())?;
+    match <[Statement; 1]>::try_from(statements) {
+        Ok([statement]) => execute(ctx, plan(ctx.state(), statement).await?).await,
+        Err(all) => plan_err!("expected one statement, got {}", all.len()),
+    }
+}
+
+/// The plan of `statement`, for [`execute`].
 pub async fn plan(mut state: SessionState, mut statement: Statement) -> Result<LogicalPlan> {
     for (name, value) in std::mem::take(&mut statement.constants) {
         let signature = Signature::nullary(Volatility::Immutable);
@@ -35,17 +46,19 @@ pub async fn plan(mut state: SessionState, mut statement: Statement) -> Result<L
             .into(),
         ))?;
     }
-    correct(&mut statement.tree);
-    let plan = state.statement_to_plan(statement.tree).await;
+    if let Some(copy) = as_copy(&mut statement.tree) {
+        follow_file_name(copy);
+    }
+    let plan = plan_statement(&mut state, statement.tree).await;
     let mut plan = plan.map_err(|error| with_hint(error, &statement.tokens, &state))?;
     match &mut plan {
         LogicalPlan::Ddl(DdlStatement::CreateExternalTable(table)) if !table.unbounded => {
-            for location in table
-                .locations
-                .iter_mut()
-                .filter(|location| is_pipe(location))
-            {
-                *location = spool(location, &state).await?;
+            for path in &mut table.locations {
+                if is_pipe(path) {
+                    *path = spool(path, &state).await?;
+                } else if path.contains(['*', '?', '[']) {
+                    *path = location(path)?;
+                }
             }
         }
         // These read nothing yet.
@@ -55,20 +68,11 @@ pub async fn plan(mut state: SessionState, mut statement: Statement) -> Result<L
     Ok(plan)
 }
 
-fn correct(statement: &mut parser::Statement) {
+fn as_copy(statement: &mut parser::Statement) -> Option<&mut CopyToStatement> {
     match statement {
-        parser::Statement::Statement(inner) => {
-            let depth = usize::from(!matches!(**inner, ast::Statement::Query(_)));
-            let _ = inner.visit(&mut Corrections { depth });
-        }
-        parser::Statement::CopyTo(copy) => {
-            if let CopyToSource::Query(query) = &mut copy.source {
-                let _ = query.visit(&mut Corrections { depth: 1 });
-            }
-            follow_file_name(copy);
-        }
-        parser::Statement::Explain(explain) => correct(&mut explain.statement),
-        parser::Statement::CreateExternalTable(_) | parser::Statement::Reset(_) => {}
+        parser::Statement::CopyTo(copy) => Some(copy),
+        parser::Statement::Explain(explain) => as_copy(&mut explain.statement),
+        _ => None,
     }
 }
 
@@ -98,46 +102,6 @@ fn follow_file_name(copy: &mut CopyToStatement) {
                 Value::SingleQuotedString(value.to_owned()),
             ));
         }
-    }
-}
-
-struct Corrections {
-    /// The queries and statements around the one that is visited.
-    depth: usize,
-}
-
-impl VisitorMut for Corrections {
-    type Break = ();
-
-    /// DataFusion drops the sort under an inner `OFFSET` that has no `LIMIT`. With one, it keeps it.
-    fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<()> {
-        if let Some(LimitClause::LimitOffset {
-            limit: limit @ None,
-            offset: Some(_),
-            ..
-        }) = &mut query.limit_clause
-            && query.order_by.is_some()
-            && query.fetch.is_none()
-            && self.depth > 0
-        {
-            *limit = Some(Expr::value(Value::Number((1_u64 << 48).to_string(), false)));
-        }
-        self.depth += 1;
-        ControlFlow::Continue(())
-    }
-
-    fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<()> {
-        self.depth -= 1;
-        ControlFlow::Continue(())
-    }
-
-    /// `FROM t` alone would give rows with no columns.
-    fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<()> {
-        if select.flavor == SelectFlavor::FromFirstNoSelect {
-            select.flavor = SelectFlavor::Standard;
-            select.projection = vec![SelectItem::Wildcard(Default::default())];
-        }
-        ControlFlow::Continue(())
     }
 }
 

@@ -1,5 +1,7 @@
 //! What the tests through SQL share: a session, and results as text.
 
+pub mod slt;
+
 use std::path::{Path, PathBuf};
 
 use datafusion::arrow::array::RecordBatch;
@@ -17,6 +19,11 @@ pub fn context(partitions: usize, batch_size: usize) -> SessionContext {
         .enable_url_table();
     datafusion_ragged::register_all(&ctx).unwrap();
     ctx
+}
+
+/// A session as the shell has it.
+pub fn shell_context() -> SessionContext {
+    ragged_engine::local_context(SessionConfig::new().with_target_partitions(4), None).unwrap()
 }
 
 /// The path of a file in the repository.

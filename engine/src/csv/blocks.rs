@@ -137,6 +137,7 @@ impl Blocks {
             match record {
                 // What follows in the file may belong to this record, or to its line ending.
                 Ok(record) if !is_last && record.end + 1 >= text.len() => break,
+                Ok(record) if record.len() > LONGEST_RECORD => break,
                 Ok(record) => {
                     end = after_line_ending(&text, record.end);
                     match self.syntax.holds_data(&text[record.clone()]) {

@@ -109,6 +109,14 @@ fn as_call(command: &CreateExternalTable, session: &dyn Session) -> Option<Invoc
     READ_CSV.invoke(options).ok()
 }
 
+/// The table that `INSERT INTO table` writes to.
+pub(crate) fn stored_files(table: Arc<dyn TableProvider>) -> Arc<dyn TableProvider> {
+    match table.downcast_ref::<CsvTable>() {
+        Some(csv) => Arc::clone(&csv.files),
+        None => table,
+    }
+}
+
 /// Is read as a view of `rows` is, and leaves all else to DataFusion's table of the same `files`.
 #[derive(Debug)]
 struct CsvTable {

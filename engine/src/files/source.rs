@@ -27,20 +27,25 @@ pub(crate) const EXTENSION: &str = "_extension";
 /// Sets the location of the option `path`.
 pub(crate) async fn locate(options: &mut Options, state: &SessionState) -> Result<()> {
     let path = options.text("path").unwrap_or_default();
-    let location = if is_pipe(path) {
-        spool(path, state).await?
-    } else if path.contains("://") {
-        path.to_owned()
-    } else {
-        let absolute = std::path::absolute(path).map_err(|error| unreadable(path, error))?;
-        // As a URL, a file's name is no pattern, whatever it holds.
-        match Url::from_file_path(&absolute) {
-            Ok(url) if absolute.is_file() => Url::parse(url.as_str()).unwrap_or(url).into(),
-            _ => absolute.to_string_lossy().into_owned(),
-        }
+    let location = match is_pipe(path) {
+        true => spool(path, state).await?,
+        false => location(path)?,
     };
     options.0.insert(LOCATION.to_owned(), location.into());
     Ok(())
+}
+
+/// `path` in a form that means the same in every process.
+pub(crate) fn location(path: &str) -> Result<String> {
+    if path.contains("://") {
+        return Ok(path.to_owned());
+    }
+    let absolute = std::path::absolute(path).map_err(|error| unreadable(path, error))?;
+    // As a URL, a file's name is no pattern, whatever it holds.
+    Ok(match Url::from_file_path(&absolute) {
+        Ok(url) if absolute.is_file() => Url::parse(url.as_str()).unwrap_or(url).into(),
+        _ => absolute.to_string_lossy().into_owned(),
+    })
 }
 
 pub(crate) fn unreadable(path: &str, fault: impl std::fmt::Display) -> DataFusionError {

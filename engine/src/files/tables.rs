@@ -18,7 +18,7 @@ use datafusion_ragged::internal::Call;
 
 use super::names::{compression, extension};
 use super::pipes::is_pipe;
-use super::source::{EXTENSION, list, locate};
+use super::source::{EXTENSION, list, locate, location};
 use crate::csv::function::{READ_CSV, infer_columns};
 use crate::handle::SessionHandle;
 
@@ -80,6 +80,8 @@ impl UrlTableFactory for FileTables {
                     .with_schema_infer_max_rec(usize::MAX)
                     .with_file_compression_type(compression),
             ),
+            // As a URL, a file's name is no pattern.
+            _ if url.get_glob().is_none() => return self.others.try_new(url.as_str()).await,
             _ => return self.others.try_new(path).await,
         };
         let ending = &first[first
@@ -98,7 +100,7 @@ impl UrlTableFactory for FileTables {
 }
 
 async fn first_file(path: &str, state: &SessionState) -> Option<(ListingTableUrl, String)> {
-    let url = ListingTableUrl::parse(path).ok()?;
+    let url = ListingTableUrl::parse(location(path).ok()?).ok()?;
     let store = state.runtime_env().object_store(url.object_store()).ok()?;
     let files = list(&url, store.as_ref()).await.ok()??;
     // Markers such as `_SUCCESS` tell nothing of the format.

@@ -1,0 +1,37 @@
+//! The optimizer fails on some valid queries, with a whole plan or a column of its own for a message.
+//!
+//! Those are many faults, and each is rare. None gives a wrong answer, so they get one refusal that
+//! says how to get past them. <https://github.com/apache/datafusion/issues?q=SanityCheckPlan>
+
+use datafusion::common::{DataFusionError, plan_datafusion_err};
+
+use super::rule::{SharedRule, around};
+
+pub(super) fn explained(rule: SharedRule) -> SharedRule {
+    around(rule, |plan, rewrite| {
+        rewrite(plan).map_err(|error| match error.find_root() {
+            DataFusionError::SchemaError(..) | DataFusionError::Internal(_) => refusal(&error),
+            _ => error,
+        })
+    })
+}
+
+/// `error` arose while a physical plan was made.
+pub(super) fn explain_physical(error: DataFusionError) -> DataFusionError {
+    match error.find_root() {
+        DataFusionError::Plan(plan) if plan.contains("does not satisfy") => refusal(
+            &plan_datafusion_err!("its plan does not sort or partition as it has to"),
+        ),
+        DataFusionError::Internal(_) => refusal(&error),
+        _ => error,
+    }
+}
+
+fn refusal(cause: &DataFusionError) -> DataFusionError {
+    let cause = cause.find_root().message();
+    plan_datafusion_err!(
+        "this query is not supported, as DataFusion's optimizer fails on it. Store a part of it with \
+         CREATE TABLE ... AS, and query that. The failure: {}",
+        cause.lines().next().unwrap_or_default()
+    )
+}
