@@ -4,23 +4,16 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
 
 use datafusion::error::Result;
 use datafusion::prelude::SessionContext;
 use datafusion_cli::print_format::PrintFormat;
 use datafusion_cli::print_options::{MaxRows, PrintOptions};
-use ragged_engine::ScriptOnStdin;
-use tokio::signal::ctrl_c;
+use ragged_engine::{STACK_BYTES, ScriptOnStdin};
 
+use crate::interrupt::Interrupts;
 use crate::prompt::prompt;
 use crate::shell::{Flow, Script, Shell};
-
-/// What shells give as the status of a command that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
-
-/// How long a statement has after Ctrl-C to remove a file that it was writing.
-const GRACE: Duration = Duration::from_millis(250);
 
 /// What to run, and how to print it.
 #[derive(Debug, clap::Args)]
@@ -37,9 +30,9 @@ pub struct ShellArgs {
     #[arg(long, value_enum, default_value_t = PrintFormat::Table)]
     format: PrintFormat,
 
-    /// The most rows that the table format shows: a number, or inf
-    #[arg(long, default_value = "40")]
-    maxrows: MaxRows,
+    /// The most rows that the table format shows: a number, or inf [default: 40 on a terminal, else inf]
+    #[arg(long)]
+    maxrows: Option<MaxRows>,
 
     /// Bind $NAME to this text, wherever a literal can stand
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameter)]
@@ -79,7 +72,10 @@ pub async fn run(ctx: SessionContext, args: ShellArgs) -> Result<()> {
     let options = PrintOptions {
         format: args.format,
         quiet: args.quiet,
-        maxrows: args.maxrows,
+        maxrows: args.maxrows.unwrap_or(match io::stdout().is_terminal() {
+            true => MaxRows::Limited(40),
+            false => MaxRows::Unlimited,
+        }),
         color: false,
         instrumented_registry: Arc::default(),
     };
@@ -109,13 +105,6 @@ pub async fn run(ctx: SessionContext, args: ShellArgs) -> Result<()> {
             text: io::read_to_string(io::stdin())?,
         });
     }
-    // A task of its own, since this one may be stuck in a write.
-    let interrupt = tokio::spawn(async {
-        if ctrl_c().await.is_ok() {
-            tokio::time::sleep(GRACE).await;
-            std::process::exit(INTERRUPTED);
-        }
-    });
     let all = async {
         for script in scripts {
             if shell.script(&script).await? == Flow::Quit {
@@ -124,16 +113,31 @@ pub async fn run(ctx: SessionContext, args: ShellArgs) -> Result<()> {
         }
         Ok(())
     };
-    tokio::select! {
-        outcome = all => return outcome,
-        Ok(()) = ctrl_c() => {}
+    match Interrupts::listen(false)?.unless_interrupted(all).await {
+        Some(outcome) => outcome,
+        // The listener ends the process, once the statement's tasks have had time to clean up.
+        None => std::future::pending().await,
     }
-    let _ = interrupt.await;
-    Ok(())
 }
 
-/// Reports a failure on standard error.
-pub fn exit_status(outcome: Result<()>) -> ExitCode {
+/// Runs a program's `work` on threads with room for long expressions, and reports its failure.
+pub fn run_main<F: Future<Output = Result<()>>>(work: impl FnOnce() -> F + Send) -> ExitCode {
+    let on_runtime = || -> Result<()> {
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        let runtime = builder
+            .enable_all()
+            .thread_stack_size(STACK_BYTES)
+            .build()?;
+        let outcome = runtime.block_on(work());
+        // A statement that was interrupted may still be busy.
+        runtime.shutdown_background();
+        outcome
+    };
+    let outcome = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let joined = thread.spawn_scoped(scope, on_runtime)?.join();
+        joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    });
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

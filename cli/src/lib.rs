@@ -5,6 +5,7 @@
 mod args;
 mod completion;
 mod help;
+mod interrupt;
 mod output;
 mod progress;
 mod prompt;
@@ -13,5 +14,5 @@ mod session;
 mod shell;
 mod stores;
 
-pub use args::{ShellArgs, exit_status, run};
+pub use args::{ShellArgs, run, run_main};
 pub use session::local_context;

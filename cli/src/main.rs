@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use ragged_cli::{ShellArgs, exit_status, local_context, run};
+use ragged_cli::{ShellArgs, local_context, run, run_main};
 use ragged_engine::MemoryLimit;
 
 #[global_allocator]
@@ -23,8 +23,7 @@ struct Args {
     memory_limit: Option<MemoryLimit>,
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
+fn main() -> ExitCode {
     let args = Args::parse();
-    exit_status(async { run(local_context(args.memory_limit)?, args.shell).await }.await)
+    run_main(|| async { run(local_context(args.memory_limit)?, args.shell).await })
 }

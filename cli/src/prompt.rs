@@ -5,6 +5,7 @@ use rustyline::error::ReadlineError;
 use rustyline::{CompletionType, Config, Editor};
 
 use crate::completion::Completions;
+use crate::interrupt::Interrupts;
 use crate::script::is_complete;
 use crate::shell::{Flow, Script, Shell};
 
@@ -20,7 +21,7 @@ pub(crate) async fn prompt(shell: &mut Shell) -> Result<()> {
     // History is a convenience: the shell works where it cannot be read or saved.
     let history = dirs::home_dir().map(|home| home.join(".ragged_history"));
     let _ = history.as_ref().map(|file| editor.load_history(file));
-    let mut text = String::new();
+    let (mut text, interrupts) = (String::new(), Interrupts::listen(true)?);
     loop {
         editor.set_helper(Some(Completions::new(&shell.ctx, &text).await));
         let line = match editor.readline(if text.is_empty() { "> " } else { "... " }) {
@@ -48,14 +49,11 @@ pub(crate) async fn prompt(shell: &mut Shell) -> Result<()> {
         editor
             .add_history_entry(script.text.trim_end())
             .map_err(external)?;
-        tokio::select! {
-            biased;
-            _ = tokio::signal::ctrl_c() => println!("^C"),
-            outcome = shell.script(&script) => match outcome {
-                Ok(Flow::Continue) => {}
-                Ok(Flow::Quit) => break,
-                Err(error) => eprintln!("{error}"),
-            },
+        match interrupts.unless_interrupted(shell.script(&script)).await {
+            None => println!("^C"),
+            Some(Ok(Flow::Continue)) => {}
+            Some(Ok(Flow::Quit)) => break,
+            Some(Err(error)) => eprintln!("{error}"),
         }
     }
     let _ = history.map(|file| editor.save_history(&file));

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use datafusion::error::Result;
-use ragged_cli::{ShellArgs, exit_status};
+use ragged_cli::{ShellArgs, run_main};
 use ragged_cluster::remote_context_with_config;
 use ragged_cluster::services::{Executor, Scheduler};
 use ragged_engine::session_config;
@@ -56,8 +56,7 @@ async fn run(command: Command) -> Result<()> {
     }
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
+fn main() -> ExitCode {
     env_logger::init();
-    exit_status(run(Command::parse()).await)
+    run_main(|| run(Command::parse()))
 }

@@ -39,7 +39,7 @@ fn each_format() {
 fn only_the_table_format_leaves_rows_out() {
     let sql = "SELECT * FROM range(30000)";
     assert!(
-        run(&["-c", sql])
+        run(&["--maxrows", "40", "-c", sql])
             .unwrap()
             .contains("30000 row(s) fetched. (First 40 displayed")
     );

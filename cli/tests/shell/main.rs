@@ -1,6 +1,7 @@
 //! The `ragged` binary, run as people run it.
 
 mod flags;
+mod limits;
 mod manual;
 mod messages;
 mod partitions;
@@ -9,6 +10,8 @@ mod pictures;
 mod saved_files;
 #[cfg(target_os = "linux")]
 mod terminal;
+#[cfg(unix)]
+mod writes;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -1,5 +1,6 @@
 //! The prompt, on a pseudo-terminal.
 
+use rexpect::process::WaitStatus;
 use rexpect::session::{PtySession, spawn_command};
 use tempfile::TempDir;
 
@@ -21,6 +22,10 @@ impl Terminal {
         let mut session = spawn_command(command, Some(120_000)).unwrap();
         session.exp_string("lists the functions").unwrap();
         Self { session, folder }
+    }
+
+    fn is_running(&self) -> bool {
+        self.session.process().status() == Some(WaitStatus::StillAlive)
     }
 
     /// Types `keys`, and gives all that is shown before `awaited`.
@@ -47,6 +52,33 @@ fn errors_and_ctrl_c_leave_the_prompt_usable() {
     terminal.at_prompt("exit\r", "\n");
     terminal.session.exp_eof().unwrap();
     assert!(terminal.folder.path().join(".ragged_history").exists());
+}
+
+#[test]
+fn ctrl_c_stops_a_join_of_all_pairs_and_a_terminal_gets_40_rows() {
+    let mut terminal = Terminal::open();
+    let pairs = "SELECT count(*) FROM range(1000000) a, range(1000000) b WHERE (a.value * b.value) % 7 = 9;";
+    terminal.at_prompt(&format!("{pairs}\r"), "rows read");
+    terminal.exchange("\x03", "^C");
+    let table = terminal.at_prompt("SELECT * FROM range(100);\r", "Elapsed");
+    assert!(
+        table.contains("| 39 ") && !table.contains("| 40 "),
+        "{table}"
+    );
+}
+
+#[test]
+fn a_second_ctrl_c_ends_a_shell_that_cannot_stop() {
+    let mut terminal = Terminal::open();
+    // One call of a function, which takes minutes.
+    terminal.at_prompt(
+        "SELECT levenshtein(repeat('a', 900000), repeat('b', 900000));\r",
+        " s",
+    );
+    while terminal.session.send_control('c').is_ok() && terminal.is_running() {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
+    assert!(!terminal.session.exp_eof().unwrap().contains("900000 "));
 }
 
 #[test]
