@@ -3,6 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
+use ballista_core::config::TaskSchedulingPolicy;
 use ballista_core::error::BallistaError;
 use ballista_executor::executor_process::{ExecutorProcessConfig, start_executor_process};
 use ballista_scheduler::cluster::BallistaCluster;
@@ -15,8 +16,15 @@ use ragged_engine::MemoryLimit;
 use crate::codec::{LogicalCodec, PhysicalCodec};
 use crate::session::{MESSAGE_BYTES, configured, server_state};
 
-/// How often an executor tells the scheduler that it is alive.
-const HEARTBEAT_SECONDS: u64 = 2;
+/// Executors ask for work. When Ballista 55 pushes work instead, it never gives a surviving executor's
+/// cores back after it has rolled a stage back, and the cluster hangs.
+const SCHEDULING: TaskSchedulingPolicy = TaskSchedulingPolicy::PullStaged;
+
+/// A busy executor asks only every 5 seconds, which is its only sign of life.
+const LEAST_TIMEOUT_SECONDS: u64 = 10;
+
+/// How often the scheduler looks for executors that have fallen silent.
+const EXPIRY_SECONDS: u64 = 2;
 
 /// Where a process listens.
 #[derive(Clone, Debug, clap::Args)]
@@ -62,7 +70,7 @@ pub struct Scheduler {
     port: u16,
 
     /// Seconds of silence after which an executor's work is given to others
-    #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u64).range(2 * HEARTBEAT_SECONDS..))]
+    #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u64).range(LEAST_TIMEOUT_SECONDS..))]
     executor_timeout: u64,
 }
 
@@ -72,7 +80,7 @@ pub struct Executor {
     #[command(flatten)]
     interface: Interface,
 
-    /// The port for results; the next one up takes tasks
+    /// The port that serves results
     #[arg(long, default_value_t = 50051, value_parser = clap::value_parser!(u16).range(1..65535))]
     port: u16,
 
@@ -111,7 +119,8 @@ impl Scheduler {
             external_host: self.interface.external_host()?,
             task_distribution: TaskDistributionPolicy::RoundRobin,
             executor_timeout_seconds: self.executor_timeout,
-            expire_dead_executor_interval_seconds: HEARTBEAT_SECONDS,
+            expire_dead_executor_interval_seconds: EXPIRY_SECONDS,
+            scheduling_policy: SCHEDULING,
             no_executors_grace_period_seconds: self.executor_timeout,
             grpc_server_max_decoding_message_size: MESSAGE_BYTES,
             grpc_server_max_encoding_message_size: MESSAGE_BYTES,
@@ -172,7 +181,7 @@ impl Executor {
             vcores: self.cores.unwrap_or_default(),
             memory_pool_size: self.memory_limit.map(|limit| limit.0 as u64),
             work_dir: self.work_dir.clone(),
-            executor_heartbeat_interval_seconds: HEARTBEAT_SECONDS,
+            task_scheduling_policy: SCHEDULING,
             grpc_max_decoding_message_size: MESSAGE_BYTES,
             grpc_max_encoding_message_size: MESSAGE_BYTES,
             override_function_registry: Some(Arc::new(

@@ -8,6 +8,8 @@ use datafusion::config::ConfigOptions;
 use datafusion::physical_expr::PhysicalSortExpr;
 use datafusion::physical_expr::expressions::lit;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_plan::empty::EmptyExec;
+use datafusion::physical_plan::placeholder_row::PlaceholderRowExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
 use datafusion::physical_plan::union::UnionExec;
@@ -43,13 +45,14 @@ impl PhysicalOptimizerRule for ReadyForStages {
         plan: Arc<dyn ExecutionPlan>,
         _: &ConfigOptions,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        unseal(plan)?.transform_up(stage_sorted_branches).data()
+        unseal(plan)?.transform_up(stage_fragile_branches).data()
     }
 }
 
 /// A task of a union gets no partitions of the other branches. A sort with no partitions panics, and
-/// Ballista then retries the task for ever. So a branch that sorts becomes a stage of its own.
-fn stage_sorted_branches(
+/// Ballista then retries the task for ever. A branch of constants is replaced by a node with other
+/// metrics, for which the scheduler drops the task's result. So either becomes a stage of its own.
+fn stage_fragile_branches(
     node: Arc<dyn ExecutionPlan>,
 ) -> Result<Transformed<Arc<dyn ExecutionPlan>>> {
     if !node.is::<UnionExec>() {
@@ -57,7 +60,12 @@ fn stage_sorted_branches(
     }
     node.map_children(|branch| {
         let is_split = branch.output_partitioning().partition_count() > 1;
-        if !is_split || !branch.exists(|node| Ok(node.is::<SortExec>()))? {
+        let is_fragile = |node: &Arc<dyn ExecutionPlan>| {
+            Ok(is_split && node.is::<SortExec>()
+                || node.is::<PlaceholderRowExec>()
+                || node.is::<EmptyExec>())
+        };
+        if !branch.exists(is_fragile)? {
             return Ok(Transformed::no(branch));
         }
         Ok(Transformed::yes(match branch.output_ordering().cloned() {

@@ -94,7 +94,7 @@ async fn graphs_and_packed_files() {
         format!("* FROM graph_toposort({edges}, on_cycle => 'group') ORDER BY idx"),
         "level, node FROM graph_toposort((SELECT 'n' || a, 'n' || b FROM t), on_cycle => 'skip') ORDER BY idx LIMIT 9".to_owned(),
         format!("* FROM graph_cycles({edges}) ORDER BY component, node"),
-        format!("(SELECT count(*) FROM graph_dfs({edges}, 1)) AS x, (SELECT count(*) FROM graph_dfs({edges}, -1)) AS y"),
+        format!("(SELECT count(*) FROM graph_dfs({edges}, 1)) AS x, (SELECT count(*) FROM graph_dfs({edges}, [-1])) AS y"),
     ] {
         assert!(same_answer(&cluster, &format!("SELECT {query}")).await, "{query}");
     }
@@ -208,5 +208,32 @@ async fn one_command_starts_a_cluster_and_another_queries_it() {
         "node\ny\nx\nkept\n[2]\n",
         "{}",
         String::from_utf8_lossy(&output.stderr)
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_copy_keeps_its_options_and_a_name_its_dots() {
+    let cluster = Cluster::start().await;
+    let run = |sql: &str| {
+        let mut shell = cluster.shell();
+        let output = shell
+            .args(["-q", "--format", "csv", "-c", sql])
+            .output()
+            .unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    run(
+        "COPY (SELECT 5 AS n, 6 AS m) TO 'd.parquet'; COPY (FROM 'd.parquet') TO 'd.tsv'; COPY (FROM 'd.tsv') TO 'd.csv.gz'",
+    );
+    let read = |name| std::fs::read(cluster.folder.path().join(name)).unwrap();
+    assert_eq!(read("d.tsv"), b"n\tm\n5\t6\n");
+    assert!(read("d.csv.gz").starts_with(b"\x1f\x8b"));
+    assert_eq!(
+        run("SELECT sum(n) AS s FROM 'd.parquet' WHERE n = 5 GROUP BY m"),
+        "s\n5\n"
+    );
+    assert_eq!(
+        run("SELECT node FROM graph_toposort((SELECT n, m FROM 'd.parquet' WHERE n > 1))"),
+        "node\n5\n6\n"
     );
 }

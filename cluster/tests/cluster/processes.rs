@@ -12,7 +12,7 @@ use ragged_cluster::remote_context_with_config;
 use tempfile::TempDir;
 
 /// Longer than anything here takes, so that a hang fails rather than waits.
-const PATIENCE: Duration = Duration::from_secs(150);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Process(Child);
 
@@ -54,10 +54,14 @@ pub async fn until(mut condition: impl FnMut() -> bool) {
     tokio::time::timeout(PATIENCE, wait).await.unwrap();
 }
 
-/// Waits for a scheduler on `port`, and two executors on the four ports above it.
+/// Waits for a scheduler on `port`, and two executors on ports above it.
 pub async fn listening(port: u16) {
-    until(|| (port..port + 5).all(|port| TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok()))
-        .await;
+    until(|| {
+        [port, port + 1, port + 3]
+            .iter()
+            .all(|port| TcpStream::connect((Ipv4Addr::LOCALHOST, *port)).is_ok())
+    })
+    .await;
 }
 
 pub async fn table(ctx: &SessionContext, sql: &str) -> Result<String> {
@@ -85,7 +89,7 @@ impl Cluster {
             "--port",
             &port.to_string(),
             "--executor-timeout",
-            "8",
+            "10",
         ]);
         let executors = [0, 1].map(|i| {
             let mut executor = binary();
@@ -97,7 +101,7 @@ impl Cluster {
                     "--work-dir".as_ref(),
                     folder.path().join(format!("{i}")).as_os_str(),
                 ])
-                .env("RUST_LOG", "ballista_executor::executor_server=info")
+                .env("RUST_LOG", "ballista_executor::execution_loop=info")
                 .stderr(File::create(folder.path().join(format!("{i}.log"))).unwrap());
             Process(executor.stdout(Stdio::null()).spawn().unwrap())
         });
@@ -136,6 +140,21 @@ impl Cluster {
             _scheduler: scheduler,
             folder,
         }
+    }
+
+    /// A session of its own.
+    pub async fn connect(&self) -> SessionContext {
+        let config = SessionConfig::new().with_target_partitions(4);
+        remote_context_with_config(&self.url, config).await.unwrap()
+    }
+
+    /// `ragged-cluster sql`, in the cluster's folder.
+    pub fn shell(&self) -> Command {
+        let mut shell = binary();
+        shell
+            .args(["sql", "--url", &self.url])
+            .current_dir(&self.folder);
+        shell
     }
 
     /// The job and stage of each task that an executor has finished, from its log.
