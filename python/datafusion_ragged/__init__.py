@@ -6,6 +6,9 @@ given a Polars expression returns one. Positions are 0-based. A wrong type raise
 option or bad data raises `ValueError`.
 """
 
+import os
+
+from . import _native
 from ._datafusion import register_all
 from ._diff import list_diff, list_diff_idx, list_gather, list_keep, list_keep_idx, list_lookup
 from ._graph import (
@@ -22,6 +25,9 @@ from ._graph import (
 from ._packed import packed_count, packed_get, packed_get_bytes, str_pack, str_unpack, str_unpack_bytes
 from ._session import Session, sql
 from ._strings import str_ends_with, str_join, str_prefix, str_starts_with, str_suffix
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_native.stop_idle_threads)
 
 __all__ = [
     "Session",

@@ -15,6 +15,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
+    use crate::runtime::stop_idle_threads;
+    #[pymodule_export]
     use crate::scalar::{ScalarCall, scalar_capsules};
     #[pymodule_export]
     use crate::session::{Batches, Engine};

@@ -1,10 +1,11 @@
 //! Running a query on all cores, while Python goes on and Ctrl-C still works.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use datafusion::error::{DataFusionError, Result};
 use pyo3::prelude::*;
+use ragged_engine::STACK_BYTES;
 use tokio::runtime::{Builder, Runtime};
 
 use crate::error::from_datafusion;
@@ -12,25 +13,47 @@ use crate::error::from_datafusion;
 /// How long the caller waits between two looks for Ctrl-C.
 const PATIENCE: Duration = Duration::from_millis(50);
 
-/// As much as the shell's main thread has for planning.
-const STACK_BYTES: usize = 8 << 20;
+/// How long a fork waits for work that was cancelled to end.
+const WIND_DOWN: Duration = Duration::from_secs(1);
+
+/// The runtime, and the process that its threads are in. Each query and open stream has a handle too.
+static CURRENT: Mutex<Option<(u32, Arc<Runtime>)>> = Mutex::new(None);
 
 /// A process that was forked has none of its parent's threads, and so starts a runtime of its own.
-fn runtime() -> std::io::Result<&'static Runtime> {
-    static CURRENT: Mutex<Option<(u32, &Runtime)>> = Mutex::new(None);
-    let (mut current, process) = (
-        CURRENT.lock().unwrap_or_else(PoisonError::into_inner),
-        std::process::id(),
-    );
-    if let Some((_, runtime)) = current.filter(|(owner, _)| *owner == process) {
-        return Ok(runtime);
+pub(crate) fn runtime() -> std::io::Result<Arc<Runtime>> {
+    let mut current = CURRENT.lock().unwrap_or_else(PoisonError::into_inner);
+    // Dropping the parent's would wait for those threads.
+    std::mem::forget(current.take_if(|(owner, _)| *owner != std::process::id()));
+    if let Some((_, runtime)) = current.as_ref() {
+        return Ok(Arc::clone(runtime));
     }
     let runtime = Builder::new_multi_thread()
         .thread_name("ragged")
         .thread_stack_size(STACK_BYTES)
         .enable_time()
         .build()?;
-    Ok(current.insert((process, Box::leak(Box::new(runtime)))).1)
+    Ok(Arc::clone(
+        &current.insert((std::process::id(), Arc::new(runtime))).1,
+    ))
+}
+
+/// Ends the runtime's threads if they are idle. Python calls it before a fork.
+///
+/// Where tokio is built with `parking_lot`, a thread that waits is linked into a table of the whole
+/// process, by a pointer to its own storage. A forked child frees that storage, and then crashes on
+/// the table. The next query starts new threads.
+#[pyfunction]
+pub(crate) fn stop_idle_threads(py: Python) {
+    let is_idle = |(owner, runtime): &mut (u32, Arc<Runtime>)| {
+        *owner == std::process::id() && Arc::strong_count(runtime) == 1
+    };
+    let idle = CURRENT
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .take_if(is_idle);
+    if let Some(runtime) = idle.and_then(|(_, runtime)| Arc::into_inner(runtime)) {
+        py.detach(|| runtime.shutdown_timeout(WIND_DOWN));
+    }
 }
 
 /// The outcome of `work`. A signal that raises an exception drops the work, which stops it.

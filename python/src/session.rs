@@ -14,15 +14,16 @@ use datafusion::physical_plan::collect_partitioned;
 use datafusion::prelude::{DataFrame, SessionContext};
 use datafusion_ragged::internal::Call;
 use futures::TryStreamExt;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3_arrow::{PyRecordBatch, PySchema, PyTable};
 use ragged_engine::{MemoryLimit, Parameters, local_context, session_config, table_functions};
+use tokio::runtime::Runtime;
 
 use crate::error::{bad_option, from_datafusion};
 use crate::import;
 use crate::overlay::{Tables, with_tables};
-use crate::runtime::run;
+use crate::runtime::{run, runtime};
 use crate::source::Source;
 
 type Named<'py, T> = BTreeMap<String, Bound<'py, T>>;
@@ -75,10 +76,12 @@ impl Engine {
         values: Named<PyAny>,
     ) -> PyResult<Batches> {
         let frame = self.last_statement(query, tables, values)?;
+        let runtime = runtime()?;
         let batches = run(py, async { frame.await?.execute_stream().await })?;
         Ok(Batches {
             schema: batches.schema(),
-            rest: Mutex::new(Some(batches)),
+            process: std::process::id(),
+            rest: Mutex::new(Some((batches, runtime))),
         })
     }
 
@@ -153,7 +156,7 @@ impl Engine {
                 }
                 let plan = ragged_engine::plan(with_tables(ctx.state(), tables.clone()), statement)
                     .await?;
-                last = Some(ctx.execute_logical_plan(plan).await?);
+                last = Some(ragged_engine::execute(&ctx, plan).await?);
             }
             last.ok_or_else(|| plan_datafusion_err!("the query holds no statement"))
         })
@@ -192,8 +195,19 @@ fn into_table((batches, schema): (Vec<RecordBatch>, SchemaRef)) -> PyResult<PyTa
 #[pyclass(frozen)]
 pub(crate) struct Batches {
     schema: SchemaRef,
-    /// `None` once it has ended, failed or been interrupted.
-    rest: Mutex<Option<SendableRecordBatchStream>>,
+    /// The process whose threads compute it.
+    process: u32,
+    /// With the runtime that its tasks are on. `None` once it has ended, failed or been interrupted.
+    rest: Mutex<Option<(SendableRecordBatchStream, Arc<Runtime>)>>,
+}
+
+impl Drop for Batches {
+    /// In a forked child, cancelling the tasks could wait for a lock that no thread there will release.
+    fn drop(&mut self) {
+        if self.process != std::process::id() {
+            std::mem::forget(std::mem::take(&mut self.rest));
+        }
+    }
 }
 
 #[pymethods]
@@ -203,8 +217,14 @@ impl Batches {
     }
 
     fn next(&self, py: Python) -> PyResult<Option<PyRecordBatch>> {
+        if self.process != std::process::id() {
+            return Err(PyRuntimeError::new_err(
+                "this stream was opened before the process forked. Open it in the process that reads it",
+            ));
+        }
         let rest = || self.rest.lock().unwrap_or_else(PoisonError::into_inner);
-        let (Some(mut batches), schema) = (rest().take(), Arc::clone(&self.schema)) else {
+        let (Some((mut batches, runtime)), schema) = (rest().take(), Arc::clone(&self.schema))
+        else {
             return Ok(None);
         };
         let (batch, batches) = run(py, async move {
@@ -214,7 +234,7 @@ impl Batches {
                 .map(|batch| in_schema(&batch, &schema));
             Ok((batch.transpose()?, batches))
         })?;
-        *rest() = batch.is_some().then_some(batches);
+        *rest() = batch.is_some().then_some((batches, runtime));
         Ok(batch.map(PyRecordBatch::new))
     }
 }
