@@ -64,13 +64,11 @@ def test_a_stream_from_before_the_fork_is_an_error_in_the_child():
     """)
 
 
-@pytest.mark.parametrize(
-    "join", ["a, range(1000000) b WHERE (a.value * b.value) % 7 = 9", "a, range(1000000) b WHERE random() > 2"]
-)
-def test_ctrl_c_stops_a_join_of_all_pairs(join):
+@pytest.mark.parametrize("condition", ["(a.value * b.value) % 7 = 9", "true"])
+def test_ctrl_c_stops_a_join_of_all_pairs(condition):
     threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        Session().sql(f"SELECT sum(a.value % 2 + b.value % 2) FROM range(1000000) {join}")
+        Session().sql(f"SELECT max(a.value - b.value) FROM range(1000000) a, range(1000000) b WHERE {condition}")
     # Left to itself, it would keep a core busy for hours.
     for _ in range(300):
         before = time.process_time()
