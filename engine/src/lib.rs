@@ -28,7 +28,7 @@ pub use {
     corrections::{
         execute, register_correction_functions, with_corrected_plans, with_corrected_writes,
     },
-    files::pipes::ScriptOnStdin,
+    files::{file_set::FileSet, pipes::ScriptOnStdin},
     memory_limit::MemoryLimit,
     readers::table_functions,
     script::{Parameters, Statement, parse, tokenize},

@@ -64,7 +64,7 @@ impl Operator for ReadLines {
         context: KernelContext,
     ) -> BoxStream<'static, Result<RecordBatch>> {
         let read = async move {
-            let files = TextFile::list(&self.0, &context.task.runtime_env()).await?;
+            let files = TextFile::list(&self.0, &context.task).await?;
             let [file] = <[_; 1]>::try_from(files).map_err(|files| {
                 let fault = format!("read_lines takes one file, and this is {}", files.len());
                 unreadable(self.0.text("path").unwrap_or_default(), fault)

@@ -5,7 +5,8 @@ use datafusion::logical_expr::planner::RelationPlannerContext;
 use datafusion::prelude::SessionContext;
 use datafusion_ragged::internal::{Invocation, Resolver, TABLE_FUNCTIONS, TableFunction};
 
-use crate::csv::function::{READ_CSV, infer_columns};
+use crate::csv::columns::infer_columns;
+use crate::csv::function::READ_CSV;
 use crate::files::source::locate;
 use crate::handle::SessionHandle;
 use crate::lines::READ_LINES;

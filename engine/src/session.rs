@@ -17,8 +17,11 @@ use datafusion_ragged::internal::{CatalogLookup, LOOKUP, Planner, ShareDifferenc
 
 use crate::corrections::register_corrections;
 use crate::csv::external::CsvTableFactory;
+use crate::csv::file_name::CsvFileNames;
 use crate::even_partitions::EvenPartitions;
-use crate::files::tables::FileTables;
+use crate::files::downloads::Downloads;
+use crate::files::names::Format;
+use crate::files::tables::{FileTables, PatternTableFactory};
 use crate::memory_limit::MemoryLimit;
 use crate::path_batches::SmallPathBatches;
 use crate::picture::{DOT, SVG};
@@ -71,7 +74,11 @@ pub fn local_context(
 pub fn with_files(ctx: SessionContext) -> Result<SessionContext> {
     let tables = Arc::new(FileTables::new(&ctx));
     let catalogs = Arc::clone(ctx.state().catalog_list());
-    ctx.register_catalog_list(Arc::new(DynamicFileCatalog::new(catalogs, tables)));
+    ctx.register_catalog_list(Arc::new(DynamicFileCatalog::new(
+        catalogs,
+        Arc::clone(&tables) as _,
+    )));
+    ctx.add_analyzer_rule(Arc::new(CsvFileNames));
     ctx.register_udtf(
         LOOKUP,
         Arc::new(CatalogLookup {
@@ -84,9 +91,18 @@ pub fn with_files(ctx: SessionContext) -> Result<SessionContext> {
     }))?;
     let state = ctx.state_ref();
     let mut state = state.write();
+    state.config_mut().set_extension(tables);
     state
-        .table_factories_mut()
-        .insert("CSV".to_owned(), Arc::new(CsvTableFactory));
+        .config_mut()
+        .set_extension(Arc::new(Downloads::default()));
+    let factories = state.table_factories_mut();
+    factories.insert("CSV".to_owned(), Arc::new(CsvTableFactory));
+    for format in [Format::Parquet, Format::Json, Format::Arrow] {
+        factories.insert(
+            format.extension().to_uppercase(),
+            Arc::new(PatternTableFactory(format)),
+        );
+    }
     state.register_file_format(Arc::new(SVG), true)?;
     state.register_file_format(Arc::new(DOT), true)?;
     Ok(ctx)

@@ -1,5 +1,6 @@
 //! From a statement to its plan.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::DataType;
@@ -15,10 +16,11 @@ use datafusion::sql::parser::{self, CopyToStatement};
 use datafusion::sql::sqlparser::ast::Value;
 
 use crate::corrections::{execute, plan_statement};
+use crate::files::listing::location;
 use crate::files::missing::check_files_exist;
 use crate::files::names::extension;
 use crate::files::pipes::{is_pipe, spool};
-use crate::files::source::location;
+use crate::files::tables::allow_quoted_words;
 use crate::hints::with_hint;
 use crate::script::{Parameters, Statement, parse};
 
@@ -49,6 +51,7 @@ pub async fn plan(mut state: SessionState, mut statement: Statement) -> Result<L
     if let Some(copy) = as_copy(&mut statement.tree) {
         follow_file_name(copy);
     }
+    allow_quoted_words(&mut state, &statement.tokens);
     let plan = plan_statement(&mut state, statement.tree).await;
     let mut plan = plan.map_err(|error| with_hint(error, &statement.tokens, &state))?;
     match &mut plan {
@@ -56,7 +59,7 @@ pub async fn plan(mut state: SessionState, mut statement: Statement) -> Result<L
             for path in &mut table.locations {
                 if is_pipe(path) {
                     *path = spool(path, &state).await?;
-                } else if path.contains(['*', '?', '[']) {
+                } else if path.contains(['*', '?', '[']) && Path::new(path).exists() {
                     *path = location(path)?;
                 }
             }

@@ -43,7 +43,7 @@ pub mod internal {
     pub use crate::help::Help;
     pub use crate::options::Options;
     pub use crate::parameter::{Kind, Parameter};
-    pub use crate::pruning::PRUNING_RULE;
+    pub use crate::pruning::{PRUNING_RULE, pruned_by_prefixes};
     pub use crate::scalar::ScalarFunction;
     pub use crate::table::call::{Call, coalesced};
     pub use crate::table::catalog::{CatalogLookup, LOOKUP};

@@ -124,30 +124,45 @@ impl TableProvider for PrunedTable {
         filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let (plan, schema) = (
-            self.0.scan(state, projection, filters, limit).await?,
-            self.schema(),
-        );
-        if let Some(ranges) = conjunction(
-            filters
-                .iter()
-                .filter_map(|filter| implied_ranges(filter, &schema)),
-        ) && self.holds_strings(&ranges, state).await
-            && let Some(exec) = plan.downcast_ref::<DataSourceExec>()
-            && let Some(scan) = exec.data_source().downcast_ref::<FileScanConfig>()
-        {
-            let ranges = state.create_physical_expr(ranges, &DFSchema::try_from(schema)?)?;
-            let pushed = scan
-                .file_source
-                .try_pushdown_filters(vec![ranges], state.config_options())?;
-            if let Some(source) = pushed.updated_node {
-                let mut scan = scan.clone();
-                scan.file_source = source;
-                return Ok(Arc::new(exec.clone().with_data_source(Arc::new(scan))));
+        let plan = self.0.scan(state, projection, filters, limit).await?;
+        match all_ranges(filters, &self.schema()) {
+            Some(ranges) if self.holds_strings(&ranges, state).await => {
+                pruned_by_prefixes(plan, filters, self.schema(), state)
             }
+            _ => Ok(plan),
         }
-        Ok(plan)
     }
+}
+
+fn all_ranges(filters: &[Expr], schema: &Schema) -> Option<Expr> {
+    conjunction(
+        filters
+            .iter()
+            .filter_map(|filter| implied_ranges(filter, schema)),
+    )
+}
+
+/// `plan`, a scan of files that hold the types in `schema`, told which prefixes `filters` allow.
+pub fn pruned_by_prefixes(
+    plan: Arc<dyn ExecutionPlan>,
+    filters: &[Expr],
+    schema: SchemaRef,
+    state: &dyn Session,
+) -> Result<Arc<dyn ExecutionPlan>> {
+    if let Some(ranges) = all_ranges(filters, &schema)
+        && let Some(exec) = plan.downcast_ref::<DataSourceExec>()
+        && let Some(scan) = exec.data_source().downcast_ref::<FileScanConfig>()
+    {
+        let ranges = state.create_physical_expr(ranges, &DFSchema::try_from(schema)?)?;
+        let pushed =
+            (scan.file_source).try_pushdown_filters(vec![ranges], state.config_options())?;
+        if let Some(source) = pushed.updated_node {
+            let mut scan = scan.clone();
+            scan.file_source = source;
+            return Ok(Arc::new(exec.clone().with_data_source(Arc::new(scan))));
+        }
+    }
+    Ok(plan)
 }
 
 /// Comparisons that hold wherever `filter` is true.

@@ -1,6 +1,7 @@
 //! The `ragged` binary, run as people run it.
 
 mod flags;
+mod folders;
 mod limits;
 mod manual;
 mod messages;

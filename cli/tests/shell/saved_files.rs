@@ -166,6 +166,139 @@ fn what_is_ambiguous_names_its_cause() {
     }
 }
 
+/// The file, with `/` for the end of a line, read with these `options`.
+fn read(lines: &str, options: &str) -> Result<String, String> {
+    let rows = on_file(
+        lines.replace(" / ", "\n") + "\n",
+        &format!("FROM read_csv('f.csv'{options})"),
+    );
+    rows.map(|rows| rows.trim_end().replace('\n', " / "))
+}
+
+#[test]
+fn a_line_that_could_be_a_row_is_never_left_out() {
+    for (lines, options, cause) in [
+        (
+            "src,dst / a,b / b,c,x / c,d,y / d,e,z",
+            "",
+            "line 3 has 3 fields",
+        ),
+        (
+            "src,dst / a,b / b,c,x / c,d,y / d,e,z",
+            ", header => true",
+            "line 3 has 3 fields",
+        ),
+        ("src,dst / a,b, / b,c, / c,d,", "", "line 2 has 3 fields"),
+        ("1 / 2,3 / 3,4", "", "line 2 has 2 fields"),
+        ("src / a / b,c / d,e", "", "skip => 2"),
+        ("a,b / b,c / c,d", "", "header => false"),
+        ("A1,1 / 22,2 / 33,3", "", "header => false"),
+        ("ann, / bo,ann / cy,ann", "", "header"),
+        ("# from,to / ann,bo / bo,cy", "", "comment => '#'"),
+        ("#a / #b / c / d", ", header => false", "comment => ''"),
+        (
+            "#ff0000;red / #00ff00;green / blue;blue",
+            "",
+            "comment => ''",
+        ),
+        ("tags / a;b / c;d / e;f", "", "delim"),
+        ("name / Ng, Al / Oz, Bo", "", "skip => 1"),
+        ("1,5;2,5 / 3,5;4,5", "", "delim => ','"),
+        (
+            "%%MatrixMarket matrix / 3 3 2 / 1 2 1 / 2 3 1",
+            ", comment => '%'",
+            "skip => 2",
+        ),
+        ("PK\x03\x04", "", "Save the sheet as CSV"),
+    ] {
+        let message = read(lines, options).unwrap_err();
+        assert!(
+            message.contains(cause) && message.contains("f.csv"),
+            "{lines}: {message}"
+        );
+    }
+}
+
+#[test]
+fn what_has_one_reading_needs_no_option() {
+    const NUMBERED: &str = "column_1,column_2,column_3";
+    for (lines, options, expected) in [
+        (
+            "ann,bo,1 / bo,,2 / cy,di,3",
+            "",
+            &*format!("{NUMBERED} / ann,bo,1 / bo,,2 / cy,di,3"),
+        ),
+        (
+            "A1,1 / 22,2 / B3,3",
+            "",
+            "column_1,column_2 / A1,1 / 22,2 / B3,3",
+        ),
+        (
+            "src, dst / a, b / b, \"c, d\"",
+            "",
+            "src,dst / a,b / b,\"c, d\"",
+        ),
+        ("a,b / x, y / z,w", "", "a,b / x, y / z,w"),
+        (
+            "Report,,, / ,,, / a,b,c,d / w,x,y,z",
+            "",
+            "a,b,c,d / w,x,y,z",
+        ),
+        ("Report; / a;b / 1;2", "", "a,b / 1,2"),
+        ("sep=; / a;b / x,1;y", "", "a,b / \"x,1\",y"),
+        (
+            "% note / 1 2  0.5 / 1 3  2.5",
+            "",
+            &format!("{NUMBERED} / 1,2,0.5 / 1,3,2.5"),
+        ),
+        ("#id,name / 1,ann", "", "#id,name / 1,ann"),
+        ("word,n / word,5", "", "word,n / word,5"),
+        (
+            "price / 12345678901234567.89 / 0.5",
+            "",
+            "price / 12345678901234567.89 / 0.50",
+        ),
+        (
+            "x / 0.30000000000000004 / 1e3",
+            "",
+            "x / 0.30000000000000004 / 1000.0",
+        ),
+        (
+            "#a / #b / c",
+            ", header => false, comment => ''",
+            "column_1 / #a / #b / c",
+        ),
+        (
+            "%%MatrixMarket matrix / 3 3 1 / 1 2 1",
+            ", skip => 2",
+            &format!("{NUMBERED} / 1,2,1"),
+        ),
+    ] {
+        assert_eq!(read(lines, options).as_deref(), Ok(expected), "{lines}");
+    }
+}
+
+#[test]
+fn a_refusal_of_a_column_names_the_value_that_made_it_text() {
+    let quantities = "FROM graph_quantities('f.csv', quantity => 'n')";
+    for (saved, sql, stray) in [
+        (
+            "a,b,n\n1,2,3\n\n2,3,n/a\n",
+            quantities,
+            "'n/a' on line 4 of 'f.csv'",
+        ),
+        (
+            "a;b;n\n1;2;0,25\n2;3;4\n",
+            quantities,
+            "'0,25' on line 2 of 'f.csv'",
+        ),
+        ("1,2\n2,D7\n", SORT, "'D7' on line 2 of 'f.csv'"),
+    ] {
+        let message = on_file(saved, sql).unwrap_err();
+        assert!(message.contains(stray), "{message}");
+    }
+}
+
 #[test]
 fn each_option_of_read_csv() {
     for (saved, options, expected) in [

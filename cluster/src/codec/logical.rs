@@ -14,9 +14,13 @@ use datafusion_proto::bytes::{
 };
 use datafusion_proto::logical_plan::LogicalExtensionCodec;
 use datafusion_ragged::internal::Call;
+use ragged_engine::FileSet;
 
 use super::Envelope;
 use crate::distribute::DistributedCall;
+
+/// What an envelope has for its function, if it holds a table of files.
+const FILE_SET: &str = "files";
 
 #[derive(Debug, Default)]
 pub(crate) struct LogicalCodec(BallistaLogicalExtensionCodec);
@@ -28,6 +32,10 @@ impl LogicalExtensionCodec for LogicalCodec {
         provider: Arc<dyn TableProvider>,
         buffer: &mut Vec<u8>,
     ) -> Result<()> {
+        if let Some(files) = provider.downcast_ref::<FileSet>() {
+            Envelope::with_options(FILE_SET, &files.options)?.write(buffer);
+            return Ok(());
+        }
         let distributed = provider
             .downcast_ref::<DistributedCall>()
             .map(|call| &call.0);
@@ -56,6 +64,10 @@ impl LogicalExtensionCodec for LogicalCodec {
         let Some(envelope) = Envelope::read(buffer)? else {
             return self.0.try_decode_table_provider(buffer, table, schema, ctx);
         };
+        if envelope.function == FILE_SET {
+            let options = envelope.options()?;
+            return Ok(Arc::new(FileSet { options, schema }));
+        }
         let inputs = envelope
             .plans
             .iter()

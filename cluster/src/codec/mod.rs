@@ -39,30 +39,33 @@ struct Envelope {
 
 impl Envelope {
     fn of(invocation: &Invocation) -> Result<Self> {
-        let options = invocation
-            .options
-            .0
-            .iter()
-            .map(|(name, value)| Ok((name.clone(), value.try_into()?)));
+        Self::with_options(invocation.name(), &invocation.options)
+    }
+
+    fn with_options(function: &str, options: &Options) -> Result<Self> {
+        let options = (options.0.iter()).map(|(name, value)| Ok((name.clone(), value.try_into()?)));
         Ok(Self {
-            function: invocation.name().to_owned(),
+            function: function.to_owned(),
             options: options.collect::<Result<_>>()?,
             ..Self::default()
         })
     }
 
+    fn options(&self) -> Result<Options> {
+        let options = self.options.iter();
+        let options =
+            options.map(|(name, value)| Ok((name.clone(), ScalarValue::try_from(value)?)));
+        options.collect::<Result<_>>().map(Options)
+    }
+
     fn invocation(&self) -> Result<Invocation> {
         let function =
             ragged_engine::table_functions().find(|function| function.help.name == self.function);
-        let options = self
-            .options
-            .iter()
-            .map(|(name, value)| Ok((name.clone(), ScalarValue::try_from(value)?)));
         Ok(Invocation {
             function: function.ok_or_else(|| {
                 internal_datafusion_err!("an unknown function arrived: {}", self.function)
             })?,
-            options: Options(options.collect::<Result<_>>()?),
+            options: self.options()?,
         })
     }
 

@@ -30,6 +30,7 @@ use datafusion_ragged::internal::WriteOnlyFormat;
 use futures::{TryStreamExt, stream};
 
 use crate::csv::external::stored_files;
+use crate::csv::own_output::WrittenCsv;
 use crate::files::draft::Draft;
 
 pub(super) async fn plan(
@@ -42,7 +43,13 @@ pub(super) async fn plan(
     };
     let input = planner.create_physical_plan(&drafting, session).await?;
     let draft = Arc::new(draft);
-    Ok(Arc::new(CommitExec { input, draft }))
+    let csv = match plan {
+        LogicalPlan::Copy(copy) if copy.file_type.get_ext() == "csv" => {
+            WrittenCsv::new(&copy.output_url, &copy.options)
+        }
+        _ => None,
+    };
+    Ok(Arc::new(CommitExec { input, draft, csv }))
 }
 
 /// `plan` as it writes a draft, if it writes files.
@@ -158,10 +165,11 @@ impl ScalarUDFImpl for PartitionKey {
 }
 
 /// Runs a plan that writes `draft`, and then puts the draft in its place.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct CommitExec {
     input: Arc<dyn ExecutionPlan>,
     draft: Arc<Draft>,
+    csv: Option<WrittenCsv>,
 }
 
 impl DisplayAs for CommitExec {
@@ -187,8 +195,11 @@ impl ExecutionPlan for CommitExec {
         self: Arc<Self>,
         mut children: Vec<Arc<dyn ExecutionPlan>>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let (input, draft) = (children.swap_remove(0), Arc::clone(&self.draft));
-        Ok(Arc::new(Self { input, draft }))
+        let input = children.swap_remove(0);
+        Ok(Arc::new(Self {
+            input,
+            ..Self::clone(&self)
+        }))
     }
 
     fn apply_expressions(
@@ -204,7 +215,7 @@ impl ExecutionPlan for CommitExec {
         partition: usize,
         context: Arc<TaskContext>,
     ) -> Result<SendableRecordBatchStream> {
-        let (input, draft) = (Arc::clone(&self.input), Arc::clone(&self.draft));
+        let Self { input, draft, csv } = self.clone();
         let write = async move {
             let runtime = context.runtime_env();
             let open = Arc::clone(&draft).open(&runtime).await?;
@@ -213,6 +224,11 @@ impl ExecutionPlan for CommitExec {
                 .try_collect::<Vec<_>>()
                 .await;
             let counts = counts.map_err(|error| draft.explain(error))?;
+            if let Some(csv) = csv {
+                for file in draft.files()? {
+                    csv.settle_header(&file).await?;
+                }
+            }
             open.commit(&runtime).await?;
             Ok::<_, DataFusionError>(stream::iter(counts.into_iter().map(Ok)))
         };

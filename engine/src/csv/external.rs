@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::catalog::{Session, TableProvider, TableProviderFactory};
 use datafusion::common::{Constraints, DFSchema, Result, ScalarValue};
 use datafusion::datasource::provider::DefaultTableFactory;
@@ -14,9 +14,12 @@ use datafusion::logical_expr::{CreateExternalTable, Expr, LogicalPlan, TableType
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion_ragged::internal::{Call, Invocation};
 
-use super::dialect::NULL_PATTERN;
-use super::function::{READ_CSV, infer_columns, set_columns};
-use crate::files::source::{COMPRESSION, EXTENSION, locate};
+use super::columns::{columns, infer_columns, set_columns};
+use super::function::READ_CSV;
+use super::options::NULL_PATTERN;
+use crate::files::listing::partition_fields;
+use crate::files::source::{COMPRESSION, EXTENSION, list_files, locate};
+use datafusion::datasource::listing::ListingTable;
 
 #[derive(Debug)]
 pub(crate) struct CsvTableFactory;
@@ -38,14 +41,35 @@ impl TableProviderFactory for CsvTableFactory {
                 .or_insert("true".into());
             return DefaultTableFactory::new().create(session, &command).await;
         };
-        locate(&mut invocation.options, state).await?;
-        match command.schema.fields().is_empty() {
-            true => infer_columns(&mut invocation.options, state).await?,
-            false => set_columns(&mut invocation.options, command.schema.fields().clone()),
+        let options = &mut invocation.options;
+        locate(options, state).await?;
+        let is_declared = !command.schema.fields().is_empty();
+        if !is_declared {
+            infer_columns(options, state).await?;
         }
-        let call = Call::try_new(invocation, vec![], state.config_options())?;
-        command.schema = Arc::new(DFSchema::try_from(call.schema())?);
+        let (fields, width) = columns(options).unwrap_or((command.schema.fields().clone(), 0));
+        if !is_declared {
+            command.table_partition_cols = fields[width..]
+                .iter()
+                .map(|key| key.name().clone())
+                .collect();
+        } else if command.table_partition_cols.is_empty() {
+            // Declared columns that folders name are partitions, whether or not that was said.
+            let listing = list_files(options, state.runtime_env()).await;
+            let keys = partition_fields("", listing.iter().flat_map(|listing| &listing.files))?;
+            let names = keys.iter().map(|key| key.name().clone());
+            command.table_partition_cols =
+                names.filter(|name| fields.find(name).is_some()).collect();
+        }
+        command.schema = Arc::new(DFSchema::try_from(Schema::new(fields))?);
+        // This puts the columns that folders name last, and adds any that were not declared.
         let files = DefaultTableFactory::new().create(session, &command).await?;
+        let keys = files
+            .downcast_ref::<ListingTable>()
+            .map_or(0, |table| table.options().table_partition_cols.len());
+        let fields = files.schema().fields().clone();
+        set_columns(options, fields.clone(), fields.len() - keys);
+        let call = Call::try_new(invocation, vec![], state.config_options())?;
         Ok(Arc::new(CsvTable {
             rows: call.into_plan()?,
             files,
@@ -58,21 +82,10 @@ fn as_call(command: &CreateExternalTable, session: &dyn Session) -> Option<Invoc
     let [path] = &command.locations[..] else {
         return None;
     };
-    let has_partition_folders = || {
-        let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
-        entries
-            .into_iter()
-            .any(|entry| entry.file_name().to_string_lossy().contains('='))
-    };
-    let is_remote_folder = path.contains("://") && path.ends_with('/');
-    if command.unbounded
-        || !command.table_partition_cols.is_empty()
-        || !command.order_exprs.is_empty()
-        || is_remote_folder
-        || has_partition_folders()
-    {
+    if command.unbounded {
         return None;
     }
+    let is_folder = path.ends_with('/') || std::path::Path::new(path).is_dir();
     let mut options: Vec<(&str, Option<ScalarValue>)> = vec![
         ("path", Some(path.as_str().into())),
         (
@@ -81,8 +94,7 @@ fn as_call(command: &CreateExternalTable, session: &dyn Session) -> Option<Invoc
         ),
         (
             EXTENSION,
-            (command.schema.fields().is_empty() && std::path::Path::new(path).is_dir())
-                .then(|| "csv".into()),
+            (command.schema.fields().is_empty() && is_folder).then(|| "csv".into()),
         ),
     ];
     for (name, text) in &command.options {

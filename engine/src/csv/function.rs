@@ -2,30 +2,23 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{AsArray, RecordBatch};
-use datafusion::arrow::datatypes::{DataType, Field, Fields, Schema, SchemaRef};
-use datafusion::arrow::error::ArrowError;
+use datafusion::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::common::{Result, ScalarValue, internal_err};
-use datafusion::execution::{SendableRecordBatchStream, SessionState};
-use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
+use datafusion::execution::SendableRecordBatchStream;
 use datafusion_ragged::internal::{
     Demand, Help, KernelContext, Kind, Operator, Options, Parameter, TableFunction,
 };
 use futures::stream::{self, BoxStream};
-use futures::{Stream, StreamExt, TryFutureExt, TryStreamExt};
+use futures::{StreamExt, TryFutureExt, TryStreamExt};
 
-use super::blocks::{Block, Blocks};
-use super::dialect::{Given, text_columns};
+use super::blocks::Block;
+use super::columns::{NUMERALS, STRAY, check_still_fit, columns, header};
 use super::file::CsvFile;
-use super::types::Seen;
+use super::file_name::FILE_NAME;
+use super::options::Given;
+use super::parse::parse;
 use crate::files::source::TextFile;
-
-/// The option that holds the table's columns, as the type of an empty list of structs.
-const COLUMNS: &str = "_columns";
-/// The option that holds the header from which they were inferred, unless they were declared.
-const NAMES: &str = "_header";
-/// The option that holds the names of the inferred columns whose values are all digits.
-const NUMERALS: &str = "_numerals";
 
 pub(crate) static READ_CSV: TableFunction = TableFunction {
     help: Help {
@@ -61,7 +54,7 @@ pub(crate) static READ_CSV: TableFunction = TableFunction {
             Parameter::new(
                 "comment",
                 Kind::Text,
-                "Lines that start with this character are left out.",
+                "Lines that start with this character are left out; '' for none.",
             ),
             Parameter::new(
                 "nullstr",
@@ -81,213 +74,124 @@ pub(crate) static READ_CSV: TableFunction = TableFunction {
     prepare: |options| {
         let (given, options) = (Given::try_new(options)?, options.clone());
         Ok(Box::new(|_| {
-            let Some(ScalarValue::List(columns)) = options.value(COLUMNS) else {
+            let Some((fields, width)) = columns(&options) else {
                 return internal_err!("read_csv does not know its columns");
             };
-            let fields = match columns.value_type() {
-                DataType::Struct(fields) => fields,
-                _ => Fields::empty(),
-            };
+            let schema = Arc::new(Schema::new(fields));
             Ok(Arc::new(ReadCsv {
-                schema: Arc::new(Schema::new(fields)),
                 given,
                 options,
+                schema,
+                width,
             }))
         }))
     },
 };
-
-pub(super) fn set_columns(options: &mut Options, fields: Fields) {
-    let row = if fields.is_empty() {
-        DataType::Null
-    } else {
-        DataType::Struct(fields)
-    };
-    options.0.insert(
-        COLUMNS.to_owned(),
-        ScalarValue::List(ScalarValue::new_list_nullable(&[], &row)),
-    );
-}
-
-/// Reads all of a call's files, and sets its columns.
-pub(crate) async fn infer_columns(options: &mut Options, state: &SessionState) -> Result<()> {
-    let context = KernelContext::new(
-        "read_csv",
-        state.task_ctx(),
-        &ExecutionPlanMetricsSet::new(),
-    );
-    let (given, all_text) = (
-        Given::try_new(options)?,
-        options.boolean("all_varchar") == Some(true),
-    );
-    let (mut names, mut seen) = (Vec::new(), Vec::new());
-    for file in TextFile::list(options, state.runtime_env()).await? {
-        let (file, mut blocks) = CsvFile::open(&file, &given).await?;
-        if file.column_count == 0 {
-            // It is empty, or else starts with an open quote, which its blocks will report.
-            blocks.try_for_each(|block| block.map(drop))?;
-            continue;
-        }
-        if names.is_empty() {
-            (names, seen) = (
-                column_names(&file),
-                vec![Seen::default(); file.column_count],
-            );
-        }
-        let (positions, table) = (file.positions(&names)?, text_columns(names.len()));
-        if all_text {
-            continue;
-        }
-        let mut found = std::pin::pin!(on_all_threads(blocks, &context, move |block| {
-            let rows = file.parse(
-                block,
-                &table,
-                &positions,
-                &Vec::from_iter(0..positions.len()),
-            )?;
-            Ok(Vec::from_iter(rows.columns().iter().map(|column| {
-                Seen::of(column.as_string::<i32>().iter().flatten())
-            })))
-        }));
-        while let Some(found) = found.try_next().await? {
-            seen.iter_mut()
-                .zip(found)
-                .for_each(|(seen, found)| *seen = seen.union(found));
-        }
-    }
-    let fields = names
-        .iter()
-        .zip(&seen)
-        .enumerate()
-        .map(|(i, (name, seen))| {
-            // A spreadsheet pads its header with empty cells, and a table's names must differ.
-            let name = if names[..i].contains(name) {
-                format!("{name}_{}", i + 1)
-            } else {
-                name.clone()
-            };
-            Field::new(
-                name,
-                if all_text {
-                    DataType::Utf8
-                } else {
-                    seen.data_type()
-                },
-                true,
-            )
-        });
-    let fields = Fields::from_iter(fields);
-    let numerals = fields
-        .iter()
-        .zip(&seen)
-        .filter(|(_, seen)| seen.is_digits());
-    let numerals = Vec::from_iter(numerals.map(|(field, _)| field.name().as_str()));
-    options
-        .0
-        .insert(NUMERALS.to_owned(), numerals.join("\0").into());
-    set_columns(options, fields);
-    options.0.insert(NAMES.to_owned(), names.join("\0").into());
-    Ok(())
-}
-
-fn column_names(file: &CsvFile) -> Vec<String> {
-    let numbered = || {
-        (1..=file.column_count)
-            .map(|i| format!("column_{i}"))
-            .collect()
-    };
-    file.header.clone().unwrap_or_else(numbered)
-}
-
-/// The result of `work` on each block, in order.
-fn on_all_threads<T: Send + 'static, W: Fn(&Block) -> Result<T> + Send + Sync + 'static>(
-    blocks: Blocks,
-    context: &KernelContext,
-    work: W,
-) -> impl Stream<Item = Result<T>> + use<T, W> {
-    let external = |error| ArrowError::ExternalError(Box::new(error));
-    let (reading, working, work) = (context.clone(), context.clone(), Arc::new(work));
-    let read = stream::try_unfold(blocks, move |mut blocks| {
-        let context = reading.clone();
-        async move {
-            context
-                .offload(move || {
-                    Ok(blocks
-                        .next()
-                        .transpose()
-                        .map_err(external)?
-                        .map(|block| (block, blocks)))
-                })
-                .await
-        }
-    });
-    let started = read.map_ok(move |block| {
-        let (context, work) = (working.clone(), Arc::clone(&work));
-        async move {
-            context
-                .offload(move || work(&block).map_err(external))
-                .await
-        }
-    });
-    started.try_buffered(2 * context.threads())
-}
 
 #[derive(Debug)]
 struct ReadCsv {
     given: Given,
     options: Options,
     schema: SchemaRef,
+    /// How many of the first columns are in the files.
+    width: usize,
+}
+
+/// Where a column's values come from, for one file.
+enum Source {
+    /// The field at this position.
+    Field(usize),
+    /// The file's name, or a folder's.
+    Constant(ScalarValue),
 }
 
 impl ReadCsv {
-    /// What the files' headers call the table's columns.
+    /// What the files' headers call the table's columns. Declared columns follow the first header.
     async fn header(&self, files: &[TextFile]) -> Result<Vec<String>> {
-        if let Some(names) = self.options.text(NAMES) {
-            return Ok(names
-                .split('\0')
-                .take(self.schema.fields().len())
-                .map(str::to_owned)
-                .collect());
+        if let Some(names) = header(&self.options) {
+            return Ok(names);
         }
+        let declared = Vec::from_iter(
+            self.schema.fields()[..self.width]
+                .iter()
+                .map(|field| field.name().clone()),
+        );
         for file in files {
-            let header = CsvFile::open(file, &self.given).await?.0.header;
-            if let Some(header) = header.filter(|header| header.len() == self.schema.fields().len())
-            {
+            let header = CsvFile::open(file, &self.given, &declared).await?.0.header;
+            if let Some(header) = header.filter(|header| header.len() == self.width) {
                 return Ok(header);
             }
         }
-        Ok(self
-            .schema
-            .fields()
-            .iter()
-            .map(|field| field.name().clone())
-            .collect())
+        Ok(declared)
     }
 
     async fn read(
         &self,
-        file: TextFile,
+        stored: TextFile,
         names: &[String],
         demand: &Demand,
         context: &KernelContext,
     ) -> Result<BoxStream<'static, Result<RecordBatch>>> {
-        let (file, blocks) = CsvFile::open(&file, &self.given).await?;
-        let positions = if file.column_count == 0 {
-            Vec::from_iter(0..names.len())
-        } else {
-            file.positions(names)?
-        };
-        let (table, wanted, batch_size) =
-            (self.schema(), demand.columns.clone(), context.batch_size());
-        let parsed = on_all_threads(blocks, context, move |block| {
-            let rows = file.parse(block, &table, &positions, &wanted)?;
+        let (file, blocks) = CsvFile::open(&stored, &self.given, names).await?;
+        let positions = file.positions(names)?;
+        let sources = demand.columns.iter().map(|column| {
+            let field = self.schema.field(*column);
+            Ok(match positions.get(*column) {
+                Some(position) => Source::Field(*position),
+                None if field.name() == FILE_NAME => {
+                    Source::Constant(stored.listed.meta.location.as_ref().into())
+                }
+                None => Source::Constant(stored.listed.partition_value(field)?),
+            })
+        });
+        let sources = sources.collect::<Result<Vec<_>>>()?;
+        let (schema, batch_size) = (
+            Arc::new(self.schema.project(&demand.columns)?),
+            context.batch_size(),
+        );
+        let parsed = blocks.map(context, move |block| {
+            let rows = parse_block(&file, block, &schema, &sources)?;
             let starts = (0..rows.num_rows()).step_by(batch_size);
-            Ok(stream::iter(starts.map(move |start| {
-                Ok(rows.slice(start, batch_size.min(rows.num_rows() - start)))
-            })))
+            let slice = move |start| Ok(rows.slice(start, batch_size.min(rows.num_rows() - start)));
+            Ok(stream::iter(starts.map(slice)))
         });
         Ok(parsed.try_flatten().boxed())
     }
+}
+
+fn parse_block(
+    file: &CsvFile,
+    block: &Block,
+    schema: &SchemaRef,
+    sources: &[Source],
+) -> Result<RecordBatch> {
+    let grid = file.split(block)?;
+    let columns = schema
+        .fields()
+        .iter()
+        .zip(sources)
+        .map(|(field, source)| match source {
+            Source::Constant(value) => value.to_array_of_size(grid.rows()),
+            Source::Field(position) => {
+                let values = grid.column(*position).map(|field| file.given.value(field));
+                parse(values, field.data_type()).map_err(|row| {
+                    let value = grid.column(*position).nth(row).unwrap_or_default();
+                    let fault = format!(
+                        "has '{value:.40}' for `{}`, which is {}",
+                        field.name(),
+                        field.data_type()
+                    );
+                    file.fault(file.line_of(block, row), &fault)
+                })
+            }
+        });
+    let columns = columns.collect::<Result<Vec<ArrayRef>>>()?;
+    let options = RecordBatchOptions::new().with_row_count(Some(grid.rows()));
+    Ok(RecordBatch::try_new_with_options(
+        Arc::clone(schema),
+        columns,
+        &options,
+    )?)
 }
 
 impl Operator for ReadCsv {
@@ -304,8 +208,12 @@ impl Operator for ReadCsv {
     }
 
     fn holds_numerals(&self, column: &str) -> bool {
-        let names = self.options.text(NUMERALS).unwrap_or_default();
-        names.split_terminator('\0').any(|name| name == column)
+        self.options.value(&format!("{NUMERALS}{column}")).is_some()
+    }
+
+    fn explain_type(&self, column: &str) -> Option<String> {
+        let stray = self.options.text(&format!("{STRAY}{column}"))?;
+        Some(format!("`{column}` is text because of {stray}"))
     }
 
     fn run(
@@ -315,7 +223,8 @@ impl Operator for ReadCsv {
         context: KernelContext,
     ) -> BoxStream<'static, Result<RecordBatch>> {
         let read = async move {
-            let files = TextFile::list(&self.options, &context.task.runtime_env()).await?;
+            let files = TextFile::list(&self.options, &context.task).await?;
+            check_still_fit(&self.options, &files, &context.task).await?;
             let shared = Arc::new((self.header(&files).await?, self, demand, context));
             let each = stream::iter(files).then(move |file| {
                 let shared = Arc::clone(&shared);

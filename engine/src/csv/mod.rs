@@ -1,12 +1,15 @@
-//! Reading delimited text.
-//!
-//! A file is read twice. Planning reads all of it to find each column's type, so that no value is lost
-//! because the first rows looked different. Execution reads it for the rows. Both cut the file into
-//! blocks of whole records on one thread, and let Arrow parse the blocks on all of them.
+//! Reading CSV. A file is cut into `blocks` of whole `records`, which threads work on apart. At planning
+//! they find the `types` of its columns, and at execution they `parse` them. `detect` finds its layout first.
 
 mod blocks;
-mod dialect;
+pub(crate) mod columns;
+mod detect;
 pub(crate) mod external;
 mod file;
+pub(crate) mod file_name;
 pub(crate) mod function;
-mod types;
+mod options;
+pub(crate) mod own_output;
+mod parse;
+mod records;
+pub(crate) mod types;

@@ -108,6 +108,11 @@ impl Draft {
         })
     }
 
+    /// The files that have been written so far.
+    pub(crate) fn files(&self) -> io::Result<Vec<PathBuf>> {
+        files_in(&self.content())
+    }
+
     /// Checks the target, and makes the draft's folder.
     pub(crate) async fn open(self: Arc<Self>, runtime: &RuntimeEnv) -> Result<OpenDraft> {
         let is_taken = match (&self.target, self.shape) {

@@ -8,7 +8,8 @@ use datafusion::execution::SessionState;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion_ragged::internal::Call;
 
-use super::source::{list, unreadable};
+use super::listing::list;
+use super::source::unreadable;
 
 pub(crate) async fn check_files_exist(plan: &LogicalPlan, state: &SessionState) -> Result<()> {
     for url in locations(plan)? {
@@ -16,15 +17,16 @@ pub(crate) async fn check_files_exist(plan: &LogicalPlan, state: &SessionState) 
         if url.scheme() != "file" && url.is_collection() {
             continue;
         }
-        let store = state.runtime_env().object_store(url.object_store())?;
-        if list(&url, store.as_ref()).await?.is_none() {
-            let pattern = url
-                .get_glob()
-                .as_ref()
-                .map(ToString::to_string)
-                .unwrap_or_default();
+        let pattern = url.get_glob().as_ref().map(|pattern| pattern.as_str());
+        // DataFusion gives a folder a pattern of its own, which reaches into its partitions.
+        let pattern = pattern
+            .filter(|pattern| !pattern.starts_with("*."))
+            .unwrap_or_default();
+        let location = format!("{} {pattern}", url.as_str());
+        if list(&location, state.runtime_env()).await?.is_none() {
+            let name = format!("{}{pattern}", url.as_str());
             return Err(unreadable(
-                &format!("{}{pattern}", url.as_str().trim_start_matches("file://")),
+                name.trim_start_matches("file://"),
                 "no such file",
             ));
         }

@@ -1,6 +1,10 @@
-//! Finding and opening the files that a query names.
+//! From a path to the files that it stands for, and from those to a table.
 
+pub(crate) mod downloads;
 pub(crate) mod draft;
+pub(crate) mod file_set;
+mod json;
+pub(crate) mod listing;
 pub(crate) mod missing;
 pub(crate) mod names;
 pub(crate) mod pipes;

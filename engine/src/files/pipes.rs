@@ -43,8 +43,8 @@ pub(crate) async fn spool(path: &str, state: &SessionState) -> Result<String> {
     if runtime.object_store(&root).is_err() {
         runtime.register_object_store(root.as_ref(), Arc::new(InMemory::new()));
     }
-    let name =
-        if is_stdin { STDIN[0] } else { path }.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let name = if is_stdin { STDIN[0] } else { path };
+    let name = String::from_iter(name.bytes().map(|byte| format!("{byte:02x}")));
     let (store, key) = (runtime.object_store(&root)?, name.as_str().into());
     if store.head(&key).await.is_err() {
         let pipe = path.to_owned();

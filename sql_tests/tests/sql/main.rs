@@ -11,4 +11,5 @@ mod order;
 mod packed_files;
 mod plans;
 mod pressure;
+mod round_trip;
 mod slt;

@@ -8,7 +8,7 @@ use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::cte_worktable::CteWorkTable;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::tree_node::TreeNodeRecursion;
-use datafusion::common::{Column, Result, ScalarValue, TableReference, plan_err};
+use datafusion::common::{Column, DataFusionError, Result, ScalarValue, TableReference, plan_err};
 use datafusion::config::ConfigOptions;
 use datafusion::datasource::{provider_as_source, source_as_provider};
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, TableScan, TableType};
@@ -87,7 +87,8 @@ impl Call {
                 .map(|input| Arc::clone(input.schema().inner())),
         );
         Ok(Self {
-            operator: invocation.bind(&schemas)?,
+            operator: (invocation.bind(&schemas))
+                .map_err(|error| with_reasons(error, &invocation, &checked))?,
             invocation,
             inputs: checked,
             nesting,
@@ -214,6 +215,34 @@ impl TableProvider for Call {
         }
         TableExec::bind(&self.invocation, inputs, &wanted, limit)
     }
+}
+
+/// `error` with what the sources of the columns that the call reads have to say of their types.
+fn with_reasons(
+    mut error: DataFusionError,
+    invocation: &Invocation,
+    inputs: &[LogicalPlan],
+) -> DataFusionError {
+    let DataFusionError::Plan(message) = &mut error else {
+        return error;
+    };
+    let is_named = |name: &str| {
+        (invocation.options.0.values()).any(|value| value.try_as_str() == Some(Some(name)))
+    };
+    for input in inputs {
+        for (position, field) in input.schema().fields().iter().enumerate() {
+            if (position < 2 || is_named(field.name()))
+                && let Some((scan, name)) = origin(input, position)
+                && let Ok(table) = source_as_provider(&scan.source)
+                && let Some(reason) = table
+                    .downcast_ref::<Call>()
+                    .and_then(|call| call.operator.explain_type(name))
+            {
+                *message += &format!(". {reason}");
+            }
+        }
+    }
+    error
 }
 
 fn is_call(scan: &TableScan) -> bool {

@@ -49,6 +49,11 @@ pub trait Operator: Any + Debug + Send + Sync {
         false
     }
 
+    /// Why the result's `column` has the type that it has, if that may surprise.
+    fn explain_type(&self, _column: &str) -> Option<String> {
+        None
+    }
+
     /// The result. Nothing may be done until it is polled.
     fn run(
         self: Arc<Self>,
