@@ -2,7 +2,8 @@
 //!
 //! Each fault has a file here, and one of the same name in `sql_tests/slt/corrections`. That one
 //! must pass with the corrections and fail without them. When an upgrade of DataFusion makes it pass
-//! without them, delete the fault's file and its lines below.
+//! without them, delete the fault's file and its lines below. `busy_joins` and `huge_limits` hang or
+//! end a process, so the shell's and Python's tests cover those.
 
 // A file for each fault.
 mod bare_from;

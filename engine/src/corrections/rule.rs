@@ -62,12 +62,11 @@ impl OptimizerRule for Wrapped {
     }
 }
 
+type Plan = Arc<dyn ExecutionPlan>;
+
 /// A name, and a function of a whole physical plan.
 #[derive(Debug)]
-pub(super) struct PhysicalRule(
-    pub(super) &'static str,
-    pub(super) fn(Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>>,
-);
+pub(super) struct PhysicalRule(pub(super) &'static str, pub(super) fn(Plan) -> Result<Plan>);
 
 impl PhysicalOptimizerRule for PhysicalRule {
     fn name(&self) -> &str {
