@@ -116,6 +116,7 @@ impl Shell {
         );
         let shows_settings = matches!(&statement.tree,
             parser::Statement::Statement(inner) if matches!(**inner, ast::Statement::ShowVariable { .. }));
+        stores::connect_readers(&self.ctx, &statement, &options).await?;
         let plan = ragged_engine::plan(self.ctx.state(), statement).await?;
         if shows_settings
             || matches!(
@@ -125,7 +126,7 @@ impl Shell {
         {
             options.maxrows = MaxRows::Unlimited;
         }
-        stores::connect(&self.ctx, &plan, &options).await?;
+        stores::connect_target(&self.ctx, &plan, &options).await?;
         let plan = ragged_engine::execute(&self.ctx, plan)
             .await?
             .create_physical_plan()

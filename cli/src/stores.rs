@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use datafusion::datasource::listing::ListingTableUrl;
 use datafusion::error::Result;
 use datafusion::execution::{SessionState, TaskContext};
 use datafusion::logical_expr::{DdlStatement, LogicalPlan, LogicalPlanBuilder};
@@ -15,8 +16,23 @@ use datafusion::prelude::{DataFrame, SessionContext};
 use datafusion_cli::cli_context::CliSessionContext;
 use datafusion_cli::exec::exec_from_commands;
 use datafusion_cli::print_options::PrintOptions;
+use ragged_engine::Statement;
 
-pub(crate) async fn connect(
+/// For the paths that `statement` gives to a reader, which needs their stores at planning.
+pub(crate) async fn connect_readers(
+    ctx: &SessionContext,
+    statement: &Statement,
+    printing: &PrintOptions,
+) -> Result<()> {
+    let is_new = |path: &&str| {
+        ListingTableUrl::parse(path).is_ok_and(|url| ctx.runtime_env().object_store(url).is_err())
+    };
+    let locations = Vec::from_iter(statement.paths_read().filter(is_new).map(str::to_owned));
+    connect(ctx, &locations, "CSV", &HashMap::new(), printing).await
+}
+
+/// For a table that `plan` creates, or a file that it writes.
+pub(crate) async fn connect_target(
     ctx: &SessionContext,
     plan: &LogicalPlan,
     printing: &PrintOptions,
@@ -34,6 +50,16 @@ pub(crate) async fn connect(
         ),
         _ => return Ok(()),
     };
+    connect(ctx, &locations, &format, options, printing).await
+}
+
+async fn connect(
+    ctx: &SessionContext,
+    locations: &[String],
+    format: &str,
+    options: &HashMap<String, String>,
+    printing: &PrintOptions,
+) -> Result<()> {
     let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
     let pairs = Vec::from_iter(
         options
