@@ -15,7 +15,10 @@ mod client;
 mod codec;
 mod diff;
 mod distribute;
+mod key;
+mod network;
 mod prepare;
+mod retry;
 #[doc(hidden)]
 pub mod services;
 mod session;
@@ -24,4 +27,4 @@ mod summarize;
 mod travel;
 mod wire;
 
-pub use client::{remote_context, remote_context_with_config};
+pub use client::{remote_context, remote_context_with_config, remote_context_with_key};

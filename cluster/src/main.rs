@@ -3,10 +3,10 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use datafusion::error::Result;
+use datafusion::common::{Result, config_err};
 use ragged_cli::{ShellArgs, run_main};
-use ragged_cluster::remote_context_with_config;
-use ragged_cluster::services::{Executor, Scheduler};
+use ragged_cluster::remote_context_with_key;
+use ragged_cluster::services::{Executor, KeyFile, Scheduler};
 use ragged_engine::session_config;
 
 #[global_allocator]
@@ -24,7 +24,7 @@ enum Command {
     Local {
         #[command(flatten)]
         scheduler: Scheduler,
-        /// How many executors; each takes two ports above the scheduler's
+        /// How many executors; each takes a port above the scheduler's
         #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u16).range(1..))]
         executors: u16,
     },
@@ -34,8 +34,12 @@ enum Command {
         #[arg(long, default_value = "df://127.0.0.1:50050")]
         url: String,
         #[command(flatten)]
+        key: KeyFile,
+        #[command(flatten)]
         shell: ShellArgs,
     },
+    /// Make a key, to copy to each machine of a cluster
+    Keygen(KeyFile),
 }
 
 async fn run(command: Command) -> Result<()> {
@@ -46,12 +50,17 @@ async fn run(command: Command) -> Result<()> {
             scheduler,
             executors,
         } => scheduler.run_with_executors(executors).await,
-        Command::Sql { url, shell } => {
-            ragged_cli::run(
-                remote_context_with_config(&url, session_config()?).await?,
-                shell,
-            )
-            .await
+        Command::Sql { url, key, shell } => {
+            let ctx = remote_context_with_key(&url, session_config()?, &key.path()?).await?;
+            ragged_cli::run(ctx, shell).await
+        }
+        Command::Keygen(key) => {
+            let path = key.path()?;
+            if !key.create()? {
+                return config_err!("'{}' exists. Remove it to make a new key", path.display());
+            }
+            println!("{}", path.display());
+            Ok(())
         }
     }
 }

@@ -16,12 +16,16 @@ use datafusion::physical_plan::{ExecutionPlan, collect};
 use datafusion_ragged::internal::Call;
 use futures::future::{BoxFuture, FutureExt};
 
+use crate::retry::{Remote, is_remote};
 use crate::travel::check_travels;
 use crate::wire::{for_the_wire, without_patterns};
 
 /// Readies a plan for the wire, and then hands it to Ballista's planner.
 #[derive(Debug)]
-pub(crate) struct ClientPlanner(pub(crate) Arc<dyn QueryPlanner + Send + Sync>);
+pub(crate) struct ClientPlanner {
+    pub(crate) inner: Arc<dyn QueryPlanner + Send + Sync>,
+    pub(crate) remote: Arc<Remote>,
+}
 
 #[async_trait]
 impl QueryPlanner for ClientPlanner {
@@ -31,9 +35,8 @@ impl QueryPlanner for ClientPlanner {
         session: &dyn Session,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let plan = self.prepare(plan.clone(), session).await?;
-        let physical = self.0.create_physical_plan(&plan, session).await?;
-        let is_remote = physical.exists(|node| Ok(node.name().starts_with("Distributed")))?;
-        if is_remote {
+        let physical = self.inner.create_physical_plan(&plan, session).await?;
+        if is_remote(&physical)? {
             check_travels(&plan)?;
         }
         Ok(physical)
@@ -100,11 +103,9 @@ impl ClientPlanner {
     }
 
     async fn evaluate(&self, query: &LogicalPlan, session: &dyn Session) -> Result<ScalarValue> {
-        let batches = collect(
-            self.create_physical_plan(query, session).await?,
-            session.task_ctx(),
-        )
-        .await?;
+        let plan = self.create_physical_plan(query, session).await?;
+        let attempt = || collect(Arc::clone(&plan), session.task_ctx());
+        let batches = self.remote.retry(attempt).await?;
         let mut rows = batches
             .iter()
             .flat_map(|batch| (0..batch.num_rows()).map(move |row| (batch, row)));

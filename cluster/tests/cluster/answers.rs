@@ -1,6 +1,6 @@
 //! The cluster gives the single machine's answers.
 
-use crate::processes::{Cluster, Process, binary, free_ports, listening, table};
+use crate::processes::{Cluster, Process, binary, free_ports, table};
 
 /// Returns whether the two executors shared a stage of the query.
 async fn same_answer(cluster: &Cluster, sql: &str) -> bool {
@@ -177,16 +177,17 @@ async fn any_query_is_an_argument() {
 #[tokio::test(flavor = "multi_thread")]
 async fn one_command_starts_a_cluster_and_another_queries_it() {
     let (port, folder) = (free_ports(), tempfile::tempdir().unwrap());
-    let _cluster = Process::start(&["local", "--port", &port.to_string()]);
-    listening(port).await;
+    // As in the manual, the second command does not wait for the first, and neither names a key.
+    let _cluster =
+        Process::start(binary(folder.path()).args(["local", "--port", &port.to_string()]));
     std::fs::write(folder.path().join("edges.csv"), "a,b\ny,x\n").unwrap();
     std::fs::write(
         folder.path().join("sort.sql"),
         "SELECT node FROM graph_toposort((SELECT * FROM 'edges.csv')) ORDER BY idx;",
     )
     .unwrap();
-    let mut sql = binary();
-    sql.current_dir(folder.path()).args([
+    let mut sql = binary(folder.path());
+    sql.args([
         "sql",
         "--url",
         &format!("df://127.0.0.1:{port}"),

@@ -1,8 +1,10 @@
 //! Errors reach the client, and a lost executor never shortens an answer.
 
 use datafusion::error::DataFusionError;
+use futures::future::join_all;
+use ragged_layouts::seeds;
 
-use crate::processes::{Cluster, binary, table, until};
+use crate::processes::{Cluster, outcome, table, until};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn errors_keep_their_messages() {
@@ -20,20 +22,8 @@ async fn errors_keep_their_messages() {
         let error = table(&cluster.remote, sql).await.unwrap_err().to_string();
         assert!(error.contains(message), "{error}");
     }
-    let output = binary()
-        .args([
-            "sql",
-            "--url",
-            &cluster.url,
-            "-c",
-            "SELECT str_prefix('a', -1)",
-        ])
-        .output()
-        .unwrap();
-    assert!(
-        !output.status.success()
-            && String::from_utf8_lossy(&output.stderr).contains("must not be negative")
-    );
+    let error = outcome(cluster.shell().args(["-c", "SELECT str_prefix('a', -1)"]));
+    assert!(error.unwrap_err().contains("must not be negative"));
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -88,8 +78,96 @@ async fn a_killed_executor_never_shortens_the_answer() {
             (1, answer) => assert_eq!(answer.unwrap(), expected),
             (_, answer) => {
                 let message = answer.unwrap_err().to_string();
-                assert!(message.to_lowercase().contains("executor"), "{message}");
+                assert!(message.contains("the cluster has no executor"), "{message}");
             }
         }
     }
+}
+
+/// Each query has several stages of several tasks, so that a kill finds some that are partly done.
+fn queries_of_every_table_function() -> Vec<String> {
+    let y = "(SELECT DISTINCT a FROM t WHERE id % 3 = 0)";
+    let edges =
+        "(SELECT a % 90 AS src, a % 90 + 1 + b % 5 AS dst, min(id % 2) AS w FROM t GROUP BY 1, 2)";
+    let tasks = "(SELECT a, min(b % 9) FROM t WHERE a < 95 GROUP BY a)";
+    let calls = [
+        format!("list_diff((SELECT b FROM t), {y})"),
+        format!("list_keep((SELECT b FROM t), {y})"),
+        format!("graph_toposort({edges})"),
+        format!("graph_dfs({edges}, 0)"),
+        "graph_cycles((SELECT DISTINCT a % 90, b % 90 FROM t))".into(),
+        format!("graph_components({edges})"),
+        format!("graph_closure({edges}, max_depth => 2)"),
+        format!("graph_shortest_paths({edges}, 0, weight => 'w')"),
+        format!("graph_reduction({edges})"),
+        format!("graph_quantities({edges}, 0, quantity => 'w')"),
+        format!("graph_schedule({edges}, {tasks})"),
+        // Plain SQL, in which a stage that is rolled back would count rows twice.
+        "(SELECT a % 7, count(*), sum(n) FROM (SELECT a, b, count(*) AS n FROM t GROUP BY a, b) GROUP BY 1)".into(),
+    ];
+    calls
+        .map(|call| format!("SELECT * FROM {call} ORDER BY 1, 2"))
+        .into()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn every_query_survives_kills_in_a_row() {
+    let mut cluster = Cluster::start().await;
+    let queries = queries_of_every_table_function();
+    let expected = join_all(queries.iter().map(|sql| table(&cluster.local, sql))).await;
+    for round in seeds(2) {
+        let copy = cluster
+            .folder
+            .path()
+            .join(format!("copy{round}"))
+            .display()
+            .to_string();
+        let rows = "SELECT id, a % 3 AS part FROM t GROUP BY id, a";
+        let write = format!("COPY ({rows}) TO '{copy}' STORED AS PARQUET PARTITIONED BY (part)");
+        let running = Vec::from_iter(queries.iter().chain([&write]).cloned().map(|sql| {
+            let remote = cluster.remote.clone();
+            tokio::spawn(async move { table(&remote, &sql).await })
+        }));
+        // Each round kills at another moment.
+        let victim = round as usize % 2;
+        let tasks = cluster.finished(victim).len() + 1 + (round as usize * 11 + 20) % 40;
+        let all_ended = || running.iter().all(|query| query.is_finished());
+        until(|| cluster.finished(victim).len() >= tasks || all_ended()).await;
+        let was_busy = !all_ended();
+        cluster.replace(victim);
+
+        let answers = Vec::from_iter(
+            join_all(running)
+                .await
+                .into_iter()
+                .map(|a| a.unwrap().unwrap()),
+        );
+        for ((sql, answer), expected) in queries.iter().zip(&answers).zip(&expected) {
+            assert_eq!(answer, expected.as_ref().unwrap(), "round {round}: {sql}");
+        }
+        assert!(was_busy, "round {round} ended before its kill");
+        let written = format!("SELECT count(*) AS n FROM '{copy}'");
+        let count = outcome(
+            cluster
+                .shell()
+                .args(["-q", "--format", "csv", "-c", &written]),
+        );
+        assert_eq!(count.unwrap(), "n\n2000\n");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_query_ends_when_its_scheduler_does() {
+    let mut cluster = Cluster::start().await;
+    cluster.executors.truncate(1);
+    let slow = "SELECT sum(cardinality(string_to_array(repeat('x,', 3000 + a), ','))) FROM t";
+    let remote = cluster.remote.clone();
+    let query = tokio::spawn(async move { table(&remote, slow).await });
+    until(|| !cluster.finished(0).is_empty()).await;
+    cluster.scheduler = None;
+    let message = query.await.unwrap().unwrap_err().to_string();
+    assert!(
+        message.contains("no scheduler answers at 127.0.0.1"),
+        "{message}"
+    );
 }

@@ -2,5 +2,7 @@
 
 mod answers;
 mod failures;
+mod keys;
+mod manual;
 mod processes;
 mod slt;

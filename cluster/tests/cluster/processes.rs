@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::Duration;
 
 use datafusion::error::Result;
 use datafusion::prelude::{SessionConfig, SessionContext};
-use ragged_cluster::remote_context_with_config;
+use ragged_cluster::remote_context_with_key;
 use tempfile::TempDir;
 
 /// Longer than anything here takes, so that a hang fails rather than waits.
@@ -17,8 +18,8 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 pub struct Process(Child);
 
 impl Process {
-    pub fn start(args: &[&str]) -> Self {
-        Self(binary().args(args).stdout(Stdio::null()).spawn().unwrap())
+    pub fn start(command: &mut Command) -> Self {
+        Self(command.stdout(Stdio::null()).spawn().unwrap())
     }
 }
 
@@ -29,18 +30,36 @@ impl Drop for Process {
     }
 }
 
-pub fn binary() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_ragged-cluster"))
+/// `ragged-cluster`, for a user whose home and working folder are `home`.
+pub fn binary(home: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ragged-cluster"));
+    command
+        .current_dir(home)
+        .env("HOME", home)
+        .env("TMPDIR", home);
+    command
+        .env_remove("XDG_CONFIG_HOME")
+        .env_remove("RAGGED_CLUSTER_KEY");
+    command
 }
 
-/// The first of five free ports, below those that the system hands to outgoing connections.
+/// Standard output on success, and otherwise standard error.
+pub fn outcome(command: &mut Command) -> Result<String, String> {
+    let output = command.output().unwrap();
+    match output.status.success() {
+        true => Ok(String::from_utf8(output.stdout).unwrap()),
+        false => Err(String::from_utf8(output.stderr).unwrap()),
+    }
+}
+
+/// The first of three free ports, below those that the system hands to outgoing connections.
 pub fn free_ports() -> u16 {
     static NEXT: AtomicU16 = AtomicU16::new(21000);
     let is_free = |first: &u16| {
-        (*first..first + 5).all(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok())
+        (*first..first + 3).all(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok())
     };
     (0..200)
-        .map(|_| NEXT.fetch_add(5, Ordering::Relaxed))
+        .map(|_| NEXT.fetch_add(3, Ordering::Relaxed))
         .find(is_free)
         .unwrap()
 }
@@ -57,7 +76,7 @@ pub async fn until(mut condition: impl FnMut() -> bool) {
 /// Waits for a scheduler on `port`, and two executors on ports above it.
 pub async fn listening(port: u16) {
     until(|| {
-        [port, port + 1, port + 3]
+        [port, port + 1, port + 2]
             .iter()
             .all(|port| TcpStream::connect((Ipv4Addr::LOCALHOST, *port)).is_ok())
     })
@@ -71,12 +90,26 @@ pub async fn table(ctx: &SessionContext, sql: &str) -> Result<String> {
         .unwrap_or_else(|_| panic!("{sql} hangs"))
 }
 
+const KEY: &str = "cluster.key";
+
+fn executor(folder: &Path, scheduler: u16, i: usize) -> Process {
+    Process::start(
+        binary(folder)
+            .args(["executor", "--key", KEY, "--cores", "1"])
+            .args(["--scheduler-port", &scheduler.to_string()])
+            .args(["--port", &(usize::from(scheduler) + 1 + i).to_string()])
+            .env("RUST_LOG", "ballista_executor::execution_loop=info")
+            .stderr(File::create(folder.join(format!("{i}.log"))).unwrap()),
+    )
+}
+
 pub struct Cluster {
     pub remote: SessionContext,
     pub local: SessionContext,
     pub url: String,
+    pub port: u16,
     pub executors: Vec<Process>,
-    _scheduler: Process,
+    pub scheduler: Option<Process>,
     pub folder: TempDir,
 }
 
@@ -84,31 +117,16 @@ impl Cluster {
     /// With a table `t` of four Parquet files.
     pub async fn start() -> Self {
         let (folder, port) = (tempfile::tempdir().unwrap(), free_ports());
-        let scheduler = Process::start(&[
-            "scheduler",
-            "--port",
-            &port.to_string(),
-            "--executor-timeout",
-            "10",
-        ]);
-        let executors = [0, 1].map(|i| {
-            let mut executor = binary();
-            executor
-                .args(["executor", "--cores", "1"])
-                .args(["--scheduler-port", &port.to_string()])
-                .args(["--port", &(port + 1 + 2 * i).to_string()])
-                .args([
-                    "--work-dir".as_ref(),
-                    folder.path().join(format!("{i}")).as_os_str(),
-                ])
-                .env("RUST_LOG", "ballista_executor::execution_loop=info")
-                .stderr(File::create(folder.path().join(format!("{i}.log"))).unwrap());
-            Process(executor.stdout(Stdio::null()).spawn().unwrap())
-        });
+        let scheduler = Process::start(
+            binary(folder.path())
+                .args(["scheduler", "--key", KEY, "--executor-timeout", "10"])
+                .args(["--port", &port.to_string()]),
+        );
+        let executors = [0, 1].map(|i| executor(folder.path(), port, i));
 
         let config = SessionConfig::new().with_target_partitions(4);
         let url = format!("df://127.0.0.1:{port}");
-        let remote = remote_context_with_config(&url, config.clone())
+        let remote = remote_context_with_key(&url, config.clone(), &folder.path().join(KEY))
             .await
             .unwrap();
         let local = SessionContext::new_with_config(config);
@@ -137,7 +155,8 @@ impl Cluster {
             local,
             url,
             executors: executors.into(),
-            _scheduler: scheduler,
+            port,
+            scheduler: Some(scheduler),
             folder,
         }
     }
@@ -145,15 +164,28 @@ impl Cluster {
     /// A session of its own.
     pub async fn connect(&self) -> SessionContext {
         let config = SessionConfig::new().with_target_partitions(4);
-        remote_context_with_config(&self.url, config).await.unwrap()
+        remote_context_with_key(&self.url, config, &self.key())
+            .await
+            .unwrap()
+    }
+
+    pub fn key(&self) -> PathBuf {
+        self.folder.path().join(KEY)
+    }
+
+    /// Kills an executor outright, and starts another on its port.
+    pub fn replace(&mut self, i: usize) {
+        drop(self.executors.remove(i));
+        self.executors
+            .insert(i, executor(self.folder.path(), self.port, i));
     }
 
     /// `ragged-cluster sql`, in the cluster's folder.
     pub fn shell(&self) -> Command {
-        let mut shell = binary();
+        let mut shell = binary(self.folder.path());
         shell
             .args(["sql", "--url", &self.url])
-            .current_dir(&self.folder);
+            .env("RAGGED_CLUSTER_KEY", KEY);
         shell
     }
 

@@ -135,9 +135,11 @@ impl Draft {
             );
         }
         let mut builder = fs::DirBuilder::new();
-        // The target may be private, and the draft gets its mode only at the end.
+        // A file that is replaced may be private, and the draft gets its mode only at the end.
         #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        if !matches!(&self.target, Target::Local(path) if !path.is_file()) {
+            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        }
         (builder.create(&self.folder)).map_err(|error| unwritable(&self.name, error))?;
         Ok(OpenDraft(self))
     }

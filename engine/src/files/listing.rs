@@ -38,7 +38,9 @@ pub(crate) fn location(path: &str) -> Result<String> {
         &['*', '[', '?']
     };
     // A name is no pattern if there is a file of that name.
-    let file = Url::parse(path).ok().and_then(|url| url.to_file_path().ok());
+    let file = Url::parse(path)
+        .ok()
+        .and_then(|url| url.to_file_path().ok());
     let exists = file.unwrap_or_else(|| path.into()).exists();
     let wildcard = path.find(wildcards).filter(|_| !exists);
     let (root, pattern) = match wildcard {
