@@ -234,9 +234,9 @@ fn what_has_one_reading_needs_no_option() {
             "column_1,column_2 / A1,1 / 22,2 / B3,3",
         ),
         (
-            "src, dst / a, b / b, \"c, d\"",
+            "src, dst / a, b / b, \"c, d\" / c,\"d, e\"",
             "",
-            "src,dst / a,b / b,\"c, d\"",
+            "src,dst / a,b / b,\"c, d\" / c,\"d, e\"",
         ),
         ("a,b / x, y / z,w", "", "a,b / x, y / z,w"),
         (

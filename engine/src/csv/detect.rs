@@ -233,8 +233,11 @@ impl<'a> Detector<'a> {
             }
         };
         let plain = split(false);
-        let mut later = plain.records.iter().flat_map(|record| &record.fields[1..]);
         let has_space = |field: &Field| !field.is_quoted && field.text.starts_with(' ');
+        // Below the first line, a quote may follow its delimiter directly, as some programs need.
+        let mut later = plain.records.iter().enumerate().flat_map(|(i, record)| {
+            (record.fields[1..].iter()).filter(move |field| i == 0 || !field.is_quoted)
+        });
         let is_padded = match delimiter {
             // Two spaces that a user gave as delimiters have an empty field between them.
             b' ' => self.given.delimiter.is_none() || !plain.is_even(0),
