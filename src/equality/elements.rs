@@ -3,16 +3,17 @@
 //! Only `y` is ever converted. A value that `x`'s type cannot hold equals nothing in `x`, so it is
 //! marked and left out, never rounded.
 
+use arrow_array::Array;
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef};
-use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, ScalarBuffer};
+use arrow_buffer::{BooleanBuffer, Buffer, ScalarBuffer};
 use arrow_schema::DataType;
 
+use super::canonical::{Canonical, Elements};
 use super::comparable::Family;
-use super::{exact, nested};
+use super::nested;
 use crate::error::Result;
 use crate::hash::Keys;
-use crate::layout::{Offsets, Strings, decode, is_string, logical};
+use crate::layout::{Offsets, Strings, is_string};
 use crate::simd::Key;
 
 /// Evaluates `$work` with `$key` naming the [`KeyType`] of elements of `$data_type`.
@@ -36,69 +37,22 @@ macro_rules! with_key_type {
 }
 pub(crate) use with_key_type;
 
-pub(crate) fn key_width(data_type: &DataType) -> usize {
-    match logical(data_type) {
-        DataType::Null | DataType::Boolean => 4,
-        other => other.primitive_width().unwrap_or(16).clamp(4, 16),
-    }
-}
-
-/// Values in a form where equal bytes mean equal elements.
-pub(crate) enum Canonical {
-    /// Values of `width` bytes each.
-    Fixed {
-        bytes: Buffer,
-        width: usize,
-    },
-    Strings(Strings),
-}
-
-pub(crate) struct Elements<V> {
-    pub(crate) values: V,
-    pub(crate) nulls: Option<NullBuffer>,
-    /// Clear for an element that equals nothing. Meaningless for a NULL one.
-    pub(crate) matchable: Option<BooleanBuffer>,
-}
-
 impl Elements<Canonical> {
     /// The type of `array` is comparable with `target`.
     pub(crate) fn canonical(array: &dyn Array, target: &DataType) -> Result<Self> {
-        let (len, target) = (array.len(), logical(target));
-        let fixed = |bytes, width| Canonical::Fixed { bytes, width };
-        let (values, matchable) = match (Family::of(array.data_type()), Family::of(target)) {
-            (Some(Family::Null), _) | (_, Some(Family::Null)) => {
-                let zeros = fixed(vec![0_u128; len].into(), key_width(target));
-                (zeros, Some(BooleanBuffer::new_unset(len)))
-            }
-            (Some(Family::String), _) => (Canonical::Strings(Strings::new(array, len)?.0), None),
-            (Some(Family::List | Family::Struct), _) => {
-                let (strings, matchable) = nested::encode(array, target)?;
-                (Canonical::Strings(strings), Some(matchable))
-            }
-            (Some(Family::Boolean), _) => {
-                let array = decode(array)?;
-                let bytes = array.as_boolean().values().iter().map(u8::from).collect();
-                (fixed(bytes, 1), None)
-            }
-            (Some(Family::Interval(_)), _) => (
-                fixed(exact::value_bytes(&decode(array)?), exact::width(target)),
-                None,
-            ),
-            _ => {
-                let (array, width): (ArrayRef, _) = (decode(array)?, exact::width(target));
-                if exact::same_bits(array.data_type(), target) {
-                    (fixed(exact::value_bytes(&array), width), None)
-                } else {
-                    let (bytes, exact) = exact::convert(&array, target);
-                    (fixed(bytes, width), Some(exact))
-                }
-            }
-        };
-        Ok(Self {
-            values,
-            nulls: array.logical_nulls().filter(|n| n.null_count() > 0),
-            matchable: matchable.filter(|m| m.count_set_bits() < len),
-        })
+        let is_nested = matches!(
+            Family::of(array.data_type()),
+            Some(Family::List | Family::Struct)
+        );
+        if !is_nested || Family::of(target) == Some(Family::Null) {
+            return Self::flat(array, target);
+        }
+        let (strings, matchable) = nested::encode(array, target)?;
+        Ok(Self::new(
+            array,
+            Canonical::Strings(strings),
+            Some(matchable),
+        ))
     }
 }
 

@@ -4,13 +4,15 @@
 //! not fit exactly can equal nothing there, so it is marked rather than rounded. After that, equal
 //! values have equal bytes, and the rest of the crate compares only those.
 
+mod canonical;
 mod comparable;
 mod elements;
 mod exact;
 mod nested;
 mod uuids;
 
+pub(crate) use canonical::{Elements, key_width};
 pub(crate) use comparable::{Family, MAX_NESTING, check_comparable};
-pub(crate) use elements::{Elements, KeyType, key_width, with_key_type};
+pub(crate) use elements::{KeyType, with_key_type};
 pub(crate) use exact::{cast_exactly, value_bytes};
 pub(crate) use uuids::check_uuids;

@@ -11,7 +11,7 @@ use arrow_array::cast::AsArray;
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 
-use super::elements::{Canonical, Elements};
+use super::canonical::{Canonical, Elements};
 use crate::error::Result;
 use crate::layout::{
     Lists, Offsets, StringRows, Strings, check_expansion, decode, element_field, logical,
@@ -62,7 +62,7 @@ impl Encoded {
                 }))
             }
             _ => {
-                let leaves = Elements::canonical(array, target)?;
+                let leaves = Elements::flat(array, target)?;
                 if let Canonical::Strings(Strings::Views(views)) = &leaves.values {
                     check_expansion(
                         views.total_size(0..array.len()),

@@ -7,7 +7,8 @@ use arrow_buffer::{NullBuffer, ScalarBuffer};
 use arrow_cast::cast;
 use arrow_schema::DataType;
 
-use super::dictionary::{decode, logical};
+use super::dictionary::logical;
+use super::take::decode;
 use crate::error::{Result, failed, wrong_type};
 
 /// The length that the columns among `arguments` share; 1 if all are constants.

@@ -3,26 +3,15 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, make_array, new_null_array};
+use arrow_array::{Array, ArrayRef, new_null_array};
 use arrow_buffer::NullBuffer;
 use arrow_schema::DataType;
-
-use super::take::take_or_null;
-use crate::error::Result;
 
 /// The type of the values, under any dictionary encoding.
 pub(crate) fn logical(data_type: &DataType) -> &DataType {
     match data_type {
         DataType::Dictionary(_, values) => logical(values),
         other => other,
-    }
-}
-
-/// `array` as its [`logical`] type. Copies the values of a dictionary.
-pub(crate) fn decode(array: &dyn Array) -> Result<ArrayRef> {
-    match array.as_any_dictionary_opt() {
-        Some(dictionary) => decode(&take_or_null(dictionary.values(), dictionary.keys())?),
-        None => Ok(make_array(array.to_data())),
     }
 }
 

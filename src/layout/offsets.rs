@@ -14,7 +14,7 @@ use arrow_buffer::{
 
 use super::cursor::{Cursor, STRIDE, check_output_size};
 use super::padded::PaddedBytes;
-use super::strings::StringRows;
+use super::string_rows::StringRows;
 use super::views::Views;
 use crate::error::Result;
 

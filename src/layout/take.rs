@@ -2,14 +2,14 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::UInt64Type;
-use arrow_array::{Array, ArrayRef, UInt64Array, new_null_array};
+use arrow_array::{Array, ArrayRef, UInt64Array, make_array, new_null_array};
 use arrow_cast::cast;
 use arrow_schema::DataType;
 use arrow_select::concat::concat;
 use arrow_select::take::take;
 
-use super::lists::Lists;
-use super::strings::{StringRows, Strings, with_strings};
+use super::string_rows::StringRows;
+use super::strings::{Strings, with_strings};
 use crate::error::{Result, failed};
 
 /// Refuses a copy of `bytes`, if that is both huge and more than the `held` bytes that it comes from.
@@ -42,6 +42,14 @@ pub(crate) fn check_views_expand(views: &dyn Array, held: &dyn Array) -> Result<
     match bytes(views).filter(|bytes| *bytes > i32::MAX as usize) {
         Some(expanded) => check_expansion(expanded, bytes(held).unwrap_or(0)),
         None => Ok(()),
+    }
+}
+
+/// `array` as its logical type. Copies the values of a dictionary.
+pub(crate) fn decode(array: &dyn Array) -> Result<ArrayRef> {
+    match array.as_any_dictionary_opt() {
+        Some(dictionary) => decode(&take_or_null(dictionary.values(), dictionary.keys())?),
+        None => Ok(make_array(array.to_data())),
     }
 }
 
@@ -111,25 +119,15 @@ fn copy_sizes(array: &dyn Array, count: usize) -> Result<Vec<usize>> {
                 count,
             )?
         }
-        List(_) | LargeList(_) | FixedSizeList(..) => {
-            let lists = Lists::new(array, rows)?;
-            if let Some(size) = fixed_size(lists.elements.data_type()) {
-                return Ok(lists
-                    .spans
-                    .iter()
-                    .map(|span| 4 + size * span.len())
-                    .collect());
-            }
-            let mut before = vec![0_usize];
-            for size in copy_sizes(&lists.elements, 0)? {
-                before.push(before[before.len() - 1].saturating_add(size));
-            }
-            lists
-                .spans
-                .iter()
-                .map(|span| 4 + before[span.end] - before[span.start])
-                .collect()
-        }
+        List(_) => list_sizes(array, array.as_list::<i32>().values(), |row| {
+            array.as_list::<i32>().value_offsets()[row] as usize
+        })?,
+        LargeList(_) => list_sizes(array, array.as_list::<i64>().values(), |row| {
+            array.as_list::<i64>().value_offsets()[row] as usize
+        })?,
+        FixedSizeList(_, size) => list_sizes(array, array.as_fixed_size_list().values(), |row| {
+            row * *size as usize
+        })?,
         Struct(_) => {
             let mut sizes = vec![1_usize; rows];
             for column in array.as_struct().columns() {
@@ -150,13 +148,36 @@ fn copy_sizes(array: &dyn Array, count: usize) -> Result<Vec<usize>> {
         RunEndEncoded(..) | Union(..) => {
             let mut largest = 1;
             for child in array.to_data().child_data() {
-                let sizes = copy_sizes(&arrow_array::make_array(child.clone()), count)?;
+                let sizes = copy_sizes(&make_array(child.clone()), count)?;
                 largest = sizes.into_iter().fold(largest, usize::max);
             }
             vec![largest; rows]
         }
         other => vec![fixed_size(other).unwrap_or(16); rows],
     })
+}
+
+/// [`copy_sizes`] of `lists`, each of whose rows has the `elements` from its `start` to the next row's.
+fn list_sizes(
+    lists: &dyn Array,
+    elements: &dyn Array,
+    start: impl Fn(usize) -> usize,
+) -> Result<Vec<usize>> {
+    let (rows, first) = (0..lists.len(), start(0));
+    let sizes_by = |before: &dyn Fn(usize) -> usize| {
+        let size = |row| before(start(row + 1) - first) - before(start(row) - first);
+        rows.clone()
+            .map(|row| 4 + if lists.is_valid(row) { size(row) } else { 0 })
+            .collect()
+    };
+    if let Some(size) = fixed_size(elements.data_type()) {
+        return Ok(sizes_by(&|count| size * count));
+    }
+    let mut before = vec![0_usize];
+    for size in copy_sizes(&elements.slice(first, start(rows.end) - first), 0)? {
+        before.push(before[before.len() - 1].saturating_add(size));
+    }
+    Ok(sizes_by(&|count| before[count]))
 }
 
 fn fixed_size(data_type: &DataType) -> Option<usize> {

@@ -10,7 +10,7 @@ use arrow_buffer::{Buffer, NullBuffer, ScalarBuffer};
 use arrow_schema::DataType;
 
 use super::padded::{INLINE, PaddedBytes};
-use super::strings::StringRows;
+use super::string_rows::StringRows;
 use crate::simd::with_isa;
 
 /// Every view, even a NULL row's, is valid for `buffers`.
