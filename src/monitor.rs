@@ -25,6 +25,11 @@ pub trait Monitor: Debug + Send + Sync {
     fn threads(&self) -> usize {
         1
     }
+
+    /// How many more bytes could be allocated now. Further threads take only a part of those.
+    fn available(&self) -> usize {
+        usize::MAX
+    }
 }
 
 /// Steps of a few nanoseconds each that may pass between two cancellation checks.
@@ -60,6 +65,39 @@ impl Reservation {
         }
     }
 
+    /// How many threads may share `tasks` if each takes `bytes`, which is at least one.
+    ///
+    /// The further threads get at most a quarter of the free memory. The rest is left to the work around
+    /// them, which would otherwise fail only because the machine has many cores.
+    pub(crate) fn affordable_threads(&self, tasks: usize, bytes: usize) -> usize {
+        let monitor = self.monitor.as_ref().filter(|_| tasks > 1);
+        let spare = monitor.map_or(0, |monitor| monitor.available().saturating_sub(bytes) / 4);
+        self.threads()
+            .min(tasks.max(1))
+            .min(1 + spare / bytes.max(1))
+    }
+
+    /// `bytes` for each of those threads.
+    pub(crate) fn for_threads(&self, tasks: usize, bytes: usize) -> Result<Vec<Self>> {
+        let further = self.affordable_threads(tasks, bytes) - 1;
+        let mut shares = vec![self.sibling(bytes)?];
+        shares.extend((0..further).map_while(|_| self.sibling(bytes).ok()));
+        Ok(shares)
+    }
+
+    /// Charges these bytes to the monitor of `owner` from now on.
+    pub(crate) fn move_to(&mut self, owner: &Self) -> Result<()> {
+        let address =
+            |reservation: &Self| reservation.monitor.as_ref().map(|m| Arc::as_ptr(m).addr());
+        if address(self) == address(owner) {
+            return Ok(());
+        }
+        let bytes = self.bytes;
+        // Both may draw on one pool, which need not have room for the bytes twice.
+        *self = owner.new_empty();
+        self.resize(bytes)
+    }
+
     pub(crate) fn resize(&mut self, bytes: usize) -> Result<()> {
         match &self.monitor {
             Some(monitor) if bytes > self.bytes => monitor.try_grow(bytes - self.bytes)?,
@@ -72,6 +110,19 @@ impl Reservation {
 
     pub(crate) fn grow(&mut self, bytes: usize) -> Result<()> {
         self.resize(self.bytes + bytes)
+    }
+
+    pub(crate) fn shrink(&mut self, bytes: usize) {
+        if let Some(monitor) = &self.monitor {
+            monitor.shrink(bytes);
+        }
+        self.bytes -= bytes;
+    }
+
+    /// Gives back the spare room in `vec`, whose capacity this reservation covers.
+    pub(crate) fn shrink_to_fit<T>(&mut self, vec: &mut Vec<T>) {
+        self.shrink((vec.capacity() - vec.len()) * size_of::<T>());
+        vec.shrink_to_fit();
     }
 
     /// Makes room in `vec`, whose capacity this reservation covers, for `additional` more items.

@@ -1,13 +1,31 @@
 //! Sharing independent tasks among the threads that a [`Monitor`](crate::Monitor) allows.
 //!
-//! The threads are scoped to one call. A global pool would ignore each query's own thread count.
+//! All calls in a process draw on one pool, so that many at once do not start many times the cores.
+//! The calling thread works too, and a call with one task never touches the pool.
 
-use std::panic::resume_unwind;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use arrow_schema::ArrowError;
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::Result;
 use crate::monitor::Reservation;
+
+/// The pool, and the process that its threads are in.
+static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+
+/// A process that was forked has none of its parent's threads, and so starts a pool of its own.
+fn pool() -> Result<Arc<ThreadPool>> {
+    let (mut current, process) = (lock(&POOL), std::process::id());
+    // Dropping the parent's would take locks that those threads may hold.
+    std::mem::forget(current.take_if(|(owner, _)| *owner != process));
+    if let Some((_, pool)) = current.as_ref() {
+        return Ok(Arc::clone(pool));
+    }
+    let builder = ThreadPoolBuilder::new().thread_name(|_| "ragged-kernel".to_owned());
+    let pool = (builder.build()).map_err(|error| ArrowError::ExternalError(Box::new(error)))?;
+    Ok(Arc::clone(&current.insert((process, Arc::new(pool))).1))
+}
 
 /// Runs `work` on every task, in no particular order, until one fails or the monitor cancels.
 pub(crate) fn for_each<T>(
@@ -15,47 +33,40 @@ pub(crate) fn for_each<T>(
     tasks: impl ExactSizeIterator<Item = T> + Send,
     work: impl Fn(T) -> Result<()> + Sync,
 ) -> Result<()> {
-    for_each_with(reservation, tasks, || Ok(()), |(), task| work(task)).map(drop)
+    for_each_with(reservation, tasks, (0, || ()), |(), task| work(task)).map(drop)
 }
 
-/// As [`for_each`], with a state for each thread, which `init` makes. Returns those states.
-///
-/// If there is memory for fewer states than threads, fewer threads run.
+/// As [`for_each`], with a state for each thread, which `init` makes and which never holds more than
+/// `bytes`. Returns those states. If memory is short, fewer threads run.
 pub(crate) fn for_each_with<T, S: Send>(
     reservation: &Reservation,
     tasks: impl ExactSizeIterator<Item = T> + Send,
-    init: impl Fn() -> Result<S>,
+    (bytes, init): (usize, impl Fn() -> S),
     work: impl Fn(&mut S, T) -> Result<()> + Sync,
-) -> Result<Vec<S>> {
-    let mut states = up_to(reservation.threads().min(tasks.len()), init)?;
-    let tasks = Mutex::new(Some(tasks));
+) -> Result<Vec<(S, Reservation)>> {
+    let shares = reservation.for_threads(tasks.len(), bytes)?;
+    let mut states = Vec::from_iter(shares.into_iter().map(|share| (init(), share)));
+    let (tasks, failure) = (Mutex::new(Some(tasks)), Mutex::new(None));
     let next = || lock(&tasks).as_mut()?.next();
-    let drain = |state: &mut S| -> Result<()> {
+    let drain = |state: &mut S| {
         while let Some(task) = next() {
-            let outcome = reservation.check().and_then(|()| work(state, task));
-            outcome.inspect_err(|_| *lock(&tasks) = None)?;
+            if let Err(error) = reservation.check().and_then(|()| work(state, task)) {
+                *lock(&tasks) = None;
+                lock(&failure).get_or_insert(error);
+            }
         }
-        Ok(())
     };
-    let (own, others) = states.split_at_mut(1);
-    thread::scope(|scope| {
-        let helpers: Vec<_> = (others.iter_mut())
-            .map(|state| scope.spawn(|| drain(state)))
-            .collect();
-        let outcomes = helpers.into_iter().map(|helper| helper.join());
-        let outcome = drain(&mut own[0]);
-        outcomes.fold(outcome, |first, next| {
-            first.and(next.unwrap_or_else(|panic| resume_unwind(panic)))
-        })
-    })?;
-    Ok(states)
-}
-
-/// One result of `make`, and then more until there are `count` or it fails.
-pub(crate) fn up_to<S>(count: usize, make: impl Fn() -> Result<S>) -> Result<Vec<S>> {
-    let mut states = vec![make()?];
-    states.extend((1..count).map_while(|_| make().ok()));
-    Ok(states)
+    match &mut states[..] {
+        [(own, _)] => drain(own),
+        all => pool()?.in_place_scope(|scope| {
+            let mut all = all.iter_mut().map(|(state, _)| state);
+            let own = all.next();
+            all.for_each(|state| scope.spawn(|_| drain(state)));
+            own.into_iter().for_each(drain);
+        }),
+    }
+    let failure = lock(&failure).take();
+    failure.map_or(Ok(states), Err)
 }
 
 /// Ignores poisoning: the panic that caused it is already on its way to the caller.

@@ -178,7 +178,7 @@ fn tables(criterion: &mut Criterion) {
         });
         let mut group = group(criterion, name);
         let hashed = |y: &RecordBatch| {
-            let mut diff = TableDiff::try_new(&y.schema(), &y.schema(), IdxType::Int64).unwrap();
+            let diff = TableDiff::try_new(&y.schema(), &y.schema(), IdxType::Int64).unwrap();
             diff.exclude(y).unwrap();
             diff
         };

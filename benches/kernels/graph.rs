@@ -8,7 +8,7 @@ use arrow_array::types::Int64Type;
 use arrow_array::{ArrayRef, Int64Array, RecordBatch};
 use criterion::Criterion;
 use fastrand::Rng;
-use ragged_kernels::graph::{GraphQuery, SortStyle, Traversal};
+use ragged_kernels::graph::*;
 
 use crate::{each, group};
 
@@ -31,14 +31,20 @@ fn edges(spacing: i64, edge: impl Fn(&mut Rng) -> (usize, usize)) -> Vec<RecordB
     vec![RecordBatch::try_from_iter([("from", column(from)), ("to", column(to))]).unwrap()]
 }
 
-fn traverse(traversal: Traversal, edges: &RecordBatch, sources: Option<RecordBatch>) -> usize {
-    let schema = sources.as_ref().map(RecordBatch::schema);
-    let mut query = GraphQuery::try_new(traversal, &edges.schema(), schema.as_deref()).unwrap();
+fn traverse(question: Question, edges: &RecordBatch, sources: Option<RecordBatch>) -> usize {
+    let sources =
+        sources.map(|sources| Argument::new(Role::Sources, sources.schema(), vec![sources]));
+    let query =
+        GraphQuery::try_new(question, edges.schema(), Vec::from_iter(sources), None).unwrap();
     query.add_edges(edges).unwrap();
-    sources
-        .iter()
-        .for_each(|sources| query.add_sources(sources).unwrap());
-    query.finish(None).unwrap().len()
+    let batches = query
+        .execute(OutputOptions::default().with_columns(vec![]))
+        .unwrap();
+    batches
+        .into_iter()
+        .flatten()
+        .map(|batch| batch.unwrap().num_rows())
+        .sum()
 }
 
 fn successors(edges: &RecordBatch) -> Vec<Vec<u32>> {
@@ -89,13 +95,8 @@ pub fn benchmarks(criterion: &mut Criterion) {
         LazyCell::new(|| edges(1, downhill)),
         LazyCell::new(|| edges(1 << 32, downhill)),
     );
-    let sort = |edges: &RecordBatch| {
-        traverse(
-            Traversal::toposort(None, SortStyle::Plain).unwrap(),
-            edges,
-            None,
-        )
-    };
+    let sort =
+        |edges: &RecordBatch| traverse(Question::Toposort(ToposortOptions::default()), edges, None);
     let mut sorts = group(criterion, "toposort");
     each(&mut sorts, "ragged", || &dense, sort);
     each(&mut sorts, "ragged_sparse_ids", || &sparse, sort);
@@ -109,7 +110,13 @@ pub fn benchmarks(criterion: &mut Criterion) {
         &mut walks,
         "ragged",
         || &cyclic,
-        |edges| traverse(Traversal::dfs(None), edges, Some(first(edges))),
+        |edges| {
+            traverse(
+                Question::Dfs(DfsOptions::default()),
+                edges,
+                Some(first(edges)),
+            )
+        },
     );
     each(&mut walks, "vec_of_vecs", || &cyclic, plain_walk);
 }

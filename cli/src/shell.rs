@@ -120,13 +120,13 @@ impl Shell {
         let plan = ragged_engine::plan(self.ctx.state(), statement).await?;
         if shows_settings
             || matches!(
-                plan,
+                plan.logical,
                 LogicalPlan::Explain(_) | LogicalPlan::Analyze(_) | LogicalPlan::DescribeTable(_)
             )
         {
             options.maxrows = MaxRows::Unlimited;
         }
-        stores::connect_target(&self.ctx, &plan, &options).await?;
+        stores::connect_target(&self.ctx, &plan.logical, &options).await?;
         let plan = ragged_engine::execute(&self.ctx, plan)
             .await?
             .create_physical_plan()

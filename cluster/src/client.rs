@@ -8,7 +8,7 @@ use ballista_core::extension::SessionConfigExt;
 use datafusion::common::{Result, config_datafusion_err};
 use datafusion::execution::SessionStateBuilder;
 use datafusion::prelude::{SessionConfig, SessionContext};
-use datafusion_ragged::internal::PRUNING_RULE;
+use datafusion_ragged::internal::{PRUNING_RULE, RunsOnCluster};
 use tonic::transport::Uri;
 
 use crate::key::KeyFile;
@@ -54,7 +54,8 @@ pub async fn remote_context_with_key(
     };
     // Subqueries stay as they are until `ClientPlanner` has seen them.
     let config = keeping_subqueries(configured(state.config().clone()), true)
-        .with_ballista_override_create_grpc_client_endpoint(with_tls(&remote.key));
+        .with_ballista_override_create_grpc_client_endpoint(with_tls(&remote.key))
+        .with_extension(Arc::new(RunsOnCluster));
     let state = SessionStateBuilder::new_from_existing(state)
         .with_config(config)
         .with_query_planner(Arc::new(planner));

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::Result;
-use datafusion::logical_expr::{Expr, TableType};
+use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use datafusion_ragged::internal::{
     Call, DiffOperator, GraphOperator, TableExec, plan_apart, plan_in_order, seal,
@@ -30,14 +30,22 @@ impl TableProvider for DistributedCall {
         self.0.table_type()
     }
 
+    fn supports_filters_pushdown(
+        &self,
+        filters: &[&Expr],
+    ) -> Result<Vec<TableProviderFilterPushDown>> {
+        self.0.supports_filters_pushdown(filters)
+    }
+
     async fn scan(
         &self,
         state: &dyn Session,
         projection: Option<&Vec<usize>>,
-        _: &[Expr],
+        filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let (invocation, (wanted, relations)) = (&self.0.invocation, self.0.narrowed(projection)?);
+        let (invocation, (wanted, relations)) =
+            (&self.0.filtered(filters), self.0.narrowed(projection)?);
         let operator: &dyn Any = self.0.operator.as_ref();
         if let (true, [x, y]) = (operator.is::<DiffOperator>(), &relations[..]) {
             let (x, y) = (
@@ -48,7 +56,7 @@ impl TableProvider for DistributedCall {
         }
         let summarizes = operator
             .downcast_ref::<GraphOperator>()
-            .is_some_and(|graph| graph.traversal.summarizes());
+            .is_some_and(|graph| graph.question.summarizes());
         let mut inputs = Vec::new();
         for relation in &relations {
             let mut plan = plan_apart(state, relation).await?;

@@ -16,17 +16,17 @@ use datafusion_ragged::SessionStateBuilderExt;
 use datafusion_ragged::internal::{CatalogLookup, LOOKUP, Planner, ShareDifferences};
 
 use crate::corrections::register_corrections;
-use crate::csv::external::CsvTableFactory;
-use crate::csv::file_name::CsvFileNames;
-use crate::even_partitions::EvenPartitions;
 use crate::files::downloads::Downloads;
 use crate::files::names::Format;
-use crate::files::tables::{FileTables, PatternTableFactory};
 use crate::memory_limit::MemoryLimit;
-use crate::path_batches::SmallPathBatches;
 use crate::picture::{DOT, SVG};
-use crate::readers::{FileResolver, READERS};
-use crate::wait::wait;
+use crate::read::csv::external::CsvTableFactory;
+use crate::read::csv::file_name::CsvFileNames;
+use crate::read::readers::{FileResolver, READERS};
+use crate::read::tables::{FileTables, PatternTableFactory};
+use crate::read::wait::wait;
+use crate::rules::even_partitions::EvenPartitions;
+use crate::rules::path_batches::SmallPathBatches;
 
 /// How many of the largest holders an out-of-memory error names.
 const NAMED_CONSUMERS: NonZeroUsize = NonZeroUsize::new(3).unwrap();

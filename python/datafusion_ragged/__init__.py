@@ -12,14 +12,19 @@ from . import _native
 from ._datafusion import register_all
 from ._diff import list_diff, list_diff_idx, list_gather, list_keep, list_keep_idx, list_lookup
 from ._graph import (
+    Graph,
     graph_closure,
     graph_components,
     graph_cycles,
     graph_dfs,
+    graph_dominators,
+    graph_paths,
     graph_quantities,
     graph_reduction,
+    graph_routes,
     graph_schedule,
     graph_shortest_paths,
+    graph_simple_cycles,
     graph_toposort,
 )
 from ._packed import packed_count, packed_get, packed_get_bytes, str_pack, str_unpack, str_unpack_bytes
@@ -30,15 +35,20 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_native.stop_idle_threads)
 
 __all__ = [
+    "Graph",
     "Session",
     "graph_closure",
     "graph_components",
     "graph_cycles",
     "graph_dfs",
+    "graph_dominators",
+    "graph_paths",
     "graph_quantities",
     "graph_reduction",
+    "graph_routes",
     "graph_schedule",
     "graph_shortest_paths",
+    "graph_simple_cycles",
     "graph_toposort",
     "list_diff",
     "list_diff_idx",

@@ -7,6 +7,7 @@ import pyarrow as pa
 from . import _native
 from ._constants import constant
 from ._data import Argument, Rows, is_data
+from ._kept import Kept
 from ._sources import source
 
 
@@ -22,24 +23,24 @@ class Session:
             raise ValueError(f"`threads` must be at least 1, got {threads}")
         self._engine = _native.Engine(None if memory_limit is None else str(memory_limit), threads)
 
-    def register(self, name: str, data: Rows) -> None:
+    def register(self, name: str, data: "Rows | Kept") -> None:
         """Make `data` the table `name`, in place of any that has that name."""
         table = source(f"`{name}`", data)
         # SQL turns a name that is not quoted into lower case.
         for spelling in {name, name.lower()}:
             self._engine.register(spelling, table)
 
-    def sql(self, query: str, /, **names: Argument) -> pa.Table:
+    def sql(self, query: str, /, **names: "Argument | Kept") -> pa.Table:
         """Run `query`, and return the result of its last statement. `names` are as for `sql`."""
         return pa.table(self._engine.sql(query, *_bind(names)))
 
-    def stream(self, query: str, /, **names: Argument) -> pa.RecordBatchReader:
+    def stream(self, query: str, /, **names: "Argument | Kept") -> pa.RecordBatchReader:
         """As `sql`, but return a reader that computes the result as it is read."""
         batches = self._engine.stream(query, *_bind(names))
         return pa.RecordBatchReader.from_batches(pa.schema(batches.schema()), _each(batches))
 
 
-def sql(query: str, /, **names: Argument) -> pa.Table:
+def sql(query: str, /, **names: "Argument | Kept") -> pa.Table:
     """Run `query` in a new `Session`, and return the result of its last statement.
 
     A keyword that holds a table or a column is a table of that name; a column's one column is `value`.
@@ -48,8 +49,10 @@ def sql(query: str, /, **names: Argument) -> pa.Table:
     return Session().sql(query, **names)
 
 
-def _bind(names: dict[str, Argument]) -> tuple[dict[str, _native.Source], dict[str, pa.RecordBatch]]:
-    tables = {name: source(f"`{name}`", value) for name, value in names.items() if is_data(value)}
+def _bind(names: dict[str, "Argument | Kept"]) -> tuple[dict[str, _native.Source], dict[str, pa.RecordBatch]]:
+    tables = {
+        name: source(f"`{name}`", value) for name, value in names.items() if is_data(value) or isinstance(value, Kept)
+    }
     return tables, {name: constant(value) for name, value in names.items() if name not in tables}
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ._constants import exact_array
 from ._data import as_table, is_a, is_column, is_data
+from ._kept import Kept
 from ._native import Source
 
 _spent: "weakref.WeakSet[Any]" = weakref.WeakSet()
@@ -19,6 +20,8 @@ _lock = threading.Lock()
 
 def source(label: str, value: Any, *, spread_structs: bool = False) -> Source:
     """Return a table, a column or a list of rows. A stream is read only when a query scans it."""
+    if isinstance(value, Kept):
+        return value._native.source()
     if isinstance(value, list | tuple):
         return held(_from_rows(label, value))
     if not is_data(value):

@@ -15,7 +15,7 @@ use datafusion::arrow::ffi::{FFI_ArrowArray, from_ffi_and_data_type};
 use datafusion::common::ScalarValue;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyCapsule;
+use pyo3::types::{PyBool, PyCapsule, PyInt, PyString};
 use pyo3_arrow::PySchema;
 
 use crate::error::from_datafusion;
@@ -51,8 +51,17 @@ pub(crate) fn batch(batch: &Bound<PyAny>) -> PyResult<RecordBatch> {
     }
 }
 
-/// The only value of a batch of one column.
+/// A `str`, a `bool`, an `int`, or the only value of a batch of one column.
 pub(crate) fn scalar(value: &Bound<PyAny>) -> PyResult<ScalarValue> {
+    if value.is_exact_instance_of::<PyString>() {
+        return Ok(value.extract::<String>()?.into());
+    }
+    if value.is_exact_instance_of::<PyBool>() {
+        return Ok(value.extract::<bool>()?.into());
+    }
+    if value.is_exact_instance_of::<PyInt>() {
+        return Ok(value.extract::<i64>()?.into());
+    }
     match batch(value)?.columns() {
         [column] if column.len() == 1 => {
             ScalarValue::try_from_array(column, 0).map_err(from_datafusion)

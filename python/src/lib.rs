@@ -1,6 +1,8 @@
 //! The native half of `datafusion_ragged`. The Python half puts every argument into one form first.
 
+mod call;
 mod error;
+mod graph;
 mod import;
 mod overlay;
 mod runtime;
@@ -14,6 +16,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::graph::Graph;
     #[pymodule_export]
     use crate::runtime::stop_idle_threads;
     #[pymodule_export]

@@ -11,7 +11,7 @@ use tokio::runtime::{Builder, Runtime};
 use crate::error::from_datafusion;
 
 /// How long the caller waits between two looks for Ctrl-C.
-const PATIENCE: Duration = Duration::from_millis(50);
+pub(crate) const PATIENCE: Duration = Duration::from_millis(50);
 
 /// How long a fork waits for work that was cancelled to end.
 const WIND_DOWN: Duration = Duration::from_secs(1);

@@ -1,6 +1,5 @@
 //! The engine: SQL, and direct calls of table functions.
 
-use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -12,21 +11,21 @@ use datafusion::execution::SendableRecordBatchStream;
 use datafusion::logical_expr::LogicalPlanBuilder;
 use datafusion::physical_plan::collect_partitioned;
 use datafusion::prelude::{DataFrame, SessionContext};
-use datafusion_ragged::internal::Call;
+use datafusion_ragged::internal::{Call, KeptGraph};
 use futures::TryStreamExt;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3_arrow::{PyRecordBatch, PySchema, PyTable};
-use ragged_engine::{MemoryLimit, Parameters, local_context, session_config, table_functions};
+use ragged_engine::{MemoryLimit, Parameters, local_context, session_config};
 use tokio::runtime::Runtime;
 
-use crate::error::{bad_option, from_datafusion};
+use crate::call::{Named, invocation};
+use crate::error::from_datafusion;
+use crate::graph::Graph;
 use crate::import;
 use crate::overlay::{Tables, with_tables};
 use crate::runtime::{run, runtime};
 use crate::source::Source;
-
-type Named<'py, T> = BTreeMap<String, Bound<'py, T>>;
 
 #[pyclass(frozen)]
 pub(crate) struct Engine(SessionContext);
@@ -93,18 +92,10 @@ impl Engine {
         relations: Vec<Bound<Source>>,
         options: Named<PyAny>,
     ) -> PyResult<PyTable> {
-        let function = table_functions().find(|function| function.help.name == name);
-        let function = function
-            .ok_or_else(|| PyValueError::new_err(format!("there is no function {name}")))?;
-        let options = options
-            .iter()
-            .map(|(name, value)| Ok((name.as_str(), Some(import::scalar(value)?))));
-        let invocation = function
-            .invoke(options.collect::<PyResult<Vec<_>>>()?)
-            .map_err(|error| bad_option(name, &error))?;
+        let invocation = invocation(name, options)?;
         let scans = relations
             .iter()
-            .zip(function.help.parameters)
+            .zip(invocation.relations())
             .map(|(source, parameter)| {
                 let table = provider_as_source(source.get().table(self.partitions())?);
                 LogicalPlanBuilder::scan(parameter.name, table, None)?.build()
@@ -117,6 +108,13 @@ impl Engine {
             let plan = Call::try_new(invocation, inputs, state.config_options())?.into_plan()?;
             collect(DataFrame::new(state, plan)).await
         })?)
+    }
+
+    fn graph(&self, py: Python, edges: &Source) -> PyResult<Graph> {
+        let edges = edges
+            .table(self.partitions())
+            .and_then(|table| self.0.read_table(table));
+        run(py, KeptGraph::build(edges.map_err(from_datafusion)?)).map(Graph)
     }
 }
 

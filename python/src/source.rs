@@ -11,6 +11,7 @@ use datafusion::datasource::MemTable;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_plan::stream::{RecordBatchReceiverStream, RecordBatchStreamAdapter};
 use datafusion::physical_plan::streaming::PartitionStream;
+use datafusion_ragged::internal::KeptGraph;
 use futures::StreamExt;
 use pyo3::prelude::*;
 use pyo3_arrow::PySchema;
@@ -27,6 +28,7 @@ pub(crate) struct Source {
 enum Rows {
     Held(Vec<RecordBatch>),
     Streamed(Arc<PythonStream>),
+    Kept(KeptGraph),
 }
 
 #[pymethods]
@@ -56,6 +58,13 @@ impl Source {
 }
 
 impl Source {
+    pub(crate) fn kept(graph: KeptGraph) -> Self {
+        Self {
+            schema: graph.schema(),
+            rows: Rows::Kept(graph),
+        }
+    }
+
     /// Held rows are dealt out in runs, so that the `partitions` one after another keep their order.
     pub(crate) fn table(&self, partitions: usize) -> Result<Arc<dyn TableProvider>> {
         let schema = Arc::clone(&self.schema);
@@ -67,6 +76,7 @@ impl Source {
                 };
                 Arc::new(MemTable::try_new(schema, (0..runs).map(run).collect())?)
             }
+            Rows::Kept(graph) => Arc::new(graph.clone()),
             Rows::Streamed(stream) => Arc::new(StreamingTable::try_new(
                 schema,
                 vec![Arc::clone(stream) as _],

@@ -33,7 +33,7 @@ def in_child(check):
 
 def run(script):
     """In a process of its own, so that a crash or a hang fails only this test."""
-    many_cores = {**os.environ, "TOKIO_WORKER_THREADS": "16"}
+    many_cores = {**os.environ, "TOKIO_WORKER_THREADS": "16", "RAYON_NUM_THREADS": "64"}
     subprocess.run([sys.executable, "-c", PREAMBLE + textwrap.dedent(script)], check=True, timeout=600, env=many_cores)
 
 
@@ -45,6 +45,14 @@ def test_a_forked_child_gets_the_answer():
             work()
         with multiprocessing.get_context("fork").Pool(2) as pool:
             assert pool.map(work, range(4)) == [400_001] * 4
+    """)
+
+
+def test_a_forked_child_asks_its_parents_graph():
+    run("""
+        graph = ragged.Graph(edges)
+        for direction in ("forward", "backward"):
+            in_child(lambda: graph.toposort(direction=direction).num_rows == 300_001)
     """)
 
 

@@ -12,7 +12,7 @@ use crate::equality::{check_comparable, check_uuids};
 use crate::error::{Result, check_named, find_column, invalid, wrong_type};
 use crate::monitor::{Monitor, Reservation};
 
-/// The options of [`TableDiff::try_new_with_options`].
+/// The options of [`TableDiff::try_new`]. An [`IdxType`] alone converts into them.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct TableDiffOptions {
@@ -54,6 +54,12 @@ impl TableDiffOptions {
     }
 }
 
+impl From<IdxType> for TableDiffOptions {
+    fn from(idx_type: IdxType) -> Self {
+        Self::default().with_idx_type(idx_type)
+    }
+}
+
 /// The rows of a relation `x` whose first column is not in a one-column relation `y`.
 ///
 /// The result has the columns `value`, `idx`, and then `x`'s further ones. Only `y` is held. Once
@@ -65,7 +71,7 @@ impl TableDiffOptions {
 ///
 /// let x = record_batch!(("word", Utf8, ["the", "cat", "the", "mat"]))?;
 /// let y = record_batch!(("stop", Utf8, ["the"]))?;
-/// let mut diff = TableDiff::try_new(&x.schema(), &y.schema(), IdxType::Int64)?;
+/// let diff = TableDiff::try_new(&x.schema(), &y.schema(), IdxType::Int64)?;
 /// diff.exclude(&y)?;
 /// let expected = record_batch!(("value", Utf8, ["cat", "mat"]), ("idx", Int64, [1, 3]))?;
 /// assert_eq!(diff.filter(&x, 0)?.columns(), expected.columns());
@@ -86,23 +92,8 @@ pub struct TableDiff {
 
 impl TableDiff {
     /// Checks the two relations' columns, and starts with an empty `y`.
-    pub fn try_new(x: &Schema, y: &Schema, idx_type: IdxType) -> Result<Self> {
-        Self::try_new_with_options(x, y, TableDiffOptions::default().with_idx_type(idx_type))
-    }
-
-    /// As [`TableDiff::try_new`], with the memory that `y` takes approved by `monitor`.
-    pub fn try_new_monitored(
-        x: &Schema,
-        y: &Schema,
-        idx_type: IdxType,
-        monitor: Arc<dyn Monitor>,
-    ) -> Result<Self> {
-        let options = TableDiffOptions::default().with_idx_type(idx_type);
-        Self::try_new_with_options(x, y, options.with_monitor(monitor))
-    }
-
-    /// As [`TableDiff::try_new`], for `list_keep` too, and for named keys.
-    pub fn try_new_with_options(x: &Schema, y: &Schema, options: TableDiffOptions) -> Result<Self> {
+    pub fn try_new(x: &Schema, y: &Schema, options: impl Into<TableDiffOptions>) -> Result<Self> {
+        let options = options.into();
         let function = match options.part {
             Part::Absent => "list_diff",
             Part::Present => "list_keep",
@@ -184,13 +175,8 @@ impl TableDiff {
         Arc::clone(&self.schema)
     }
 
-    /// Adds a batch to `y`.
-    pub fn exclude(&mut self, y: &RecordBatch) -> Result<()> {
-        self.exclude_concurrently(y)
-    }
-
-    /// As [`TableDiff::exclude`], from any number of threads at once.
-    pub fn exclude_concurrently(&self, y: &RecordBatch) -> Result<()> {
+    /// Adds a batch to `y`. Any number of threads may do so at once.
+    pub fn exclude(&self, y: &RecordBatch) -> Result<()> {
         self.set.extend(&self.y.keys(self.function, y, &self.x)?)
     }
 

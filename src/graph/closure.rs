@@ -1,27 +1,26 @@
-//! `graph_closure`: everything that each source reaches, by a breadth-first search from each.
+//! `graph_closure`: everything that each source reaches.
+//!
+//! It is a breadth-first search from each source (Moore, "The shortest path through a maze", 1959), and
+//! threads take sources in turn. Each search costs the edges that it reaches, and clears only what it set.
 
-use super::adjacency::Successors;
-use super::digraph::Graph;
-use super::edge_list::Direction;
-use super::node_set::NodeSet;
-use super::per_source::{CHUNK, Search, search_each};
-use super::rows::{Column, RowStream};
-use super::signature::{Algorithm, ColumnType, Input, MustBeNodes, SecondRelation, Signature};
-use super::traversal::Traversal;
+use super::build::{Direction, NodeSet, View};
+use super::call::{Algorithm, ColumnType, Input, Role, Signature, Sources};
+use super::output::{Column, RowStream};
+use super::search::{Radius, Search, search_each};
 use crate::error::Result;
 
-/// The options of [`Traversal::closure`].
+/// The options of [`Graph::closure`](super::Graph::closure).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ClosureOptions {
-    /// The most edges between a source and a node.
+    /// The most edges on a path.
     pub max_depth: Option<u64>,
     /// Which way edges lead.
     pub direction: Direction,
 }
 
 impl ClosureOptions {
-    /// Sets the most edges between a source and a node.
+    /// Sets the most edges on a path.
     pub fn with_max_depth(mut self, max_depth: u64) -> Self {
         self.max_depth = Some(max_depth);
         self
@@ -34,46 +33,40 @@ impl ClosureOptions {
     }
 }
 
-impl Traversal {
-    /// `graph_closure`, with the columns `source`, `node` and `depth`, the fewest edges between them.
-    /// A source reaches itself at depth 0. Without sources, every node is one.
-    pub fn closure(options: ClosureOptions) -> Self {
-        Self::new(options)
-    }
-}
-
 impl Algorithm for ClosureOptions {
     fn signature(&self) -> Signature<'_> {
         Signature {
             name: "graph_closure",
-            edge_column: None,
-            second: SecondRelation::Sources {
-                if_missing: None,
-                must_be_nodes: MustBeNodes::All,
-            },
-            columns: &[
+            direction: self.direction,
+            sources: Some(Sources::default()),
+            roles: &[Role::SourceFilter],
+            columns: vec![
                 ("source", ColumnType::Node),
                 ("node", ColumnType::Node),
                 ("depth", ColumnType::Count),
             ],
-            ordering: &[],
-            summarizes: false,
+            ..Signature::default()
         }
     }
 
-    fn run(&self, input: Input) -> Result<Vec<RowStream>> {
-        let graph = input
-            .edges
-            .into_graph(self.direction, Successors::Unordered)?;
+    fn run(&self, mut input: Input) -> Result<Vec<RowStream>> {
+        if let Some(mut wanted) = input.source_filter.take() {
+            wanted.sort_unstable();
+            match &mut input.sources {
+                Some(sources) => sources.retain(|source| wanted.binary_search(source).is_ok()),
+                None => input.sources = Some(wanted),
+            }
+        }
+        let graph = input.narrow(input.graph()?, Radius::Depth(self.max_depth))?;
         let nodes = graph.node_count();
         let sources = match input.sources {
             Some(sources) => NodeSet::of(nodes, sources),
             None => NodeSet::of(nodes, 0..nodes as u32),
         };
-        search_each(graph, &sources, || Reach {
+        search_each(graph, &sources, |rows| Reach {
             max_depth: self.max_depth.unwrap_or(u64::MAX),
             seen: vec![false; nodes],
-            queue: vec![0; CHUNK + nodes + 1],
+            queue: vec![0; rows + 1],
             depths: Vec::new(),
         })
     }
@@ -92,7 +85,7 @@ impl Search for Reach {
     const BYTES_A_NODE: usize = 1;
     const BYTES_A_ROW: usize = 12;
 
-    fn search(&mut self, graph: &Graph, source: u32) -> Result<usize> {
+    fn search(&mut self, graph: &View, source: u32) -> Result<usize> {
         let (first, seen) = (self.depths.len(), &mut self.seen[..]);
         let queue = &mut self.queue[first..];
         (queue[0], seen[source as usize]) = (source, true);
@@ -120,7 +113,7 @@ impl Search for Reach {
     }
 
     fn take_columns(&mut self) -> [Column; 2] {
-        let depths = std::mem::replace(&mut self.depths, Vec::with_capacity(2 * CHUNK));
+        let depths = std::mem::take(&mut self.depths);
         [
             Column::Nodes(self.queue[..depths.len()].to_vec()),
             Column::Counts(depths),

@@ -1,6 +1,9 @@
 //! `graph_components`: which nodes belong together.
 //!
-//! Weak components come from union-find. Each node points at a smaller node of its component, or at
+//! Weak components come from union-find (Galler and Fischer, 1964; on many threads, Anderson and Woll,
+//! 1991), in time all but linear in the edges. Strong ones come from `search/strong_components.rs`.
+//!
+//! Each node points at a smaller node of its component, or at
 //! itself if it knows of none. An edge joins two trees by pointing the larger root at the smaller,
 //! so each tree's root is its smallest node whatever the order of the edges. The pointers are
 //! atomic, which lets all threads work on one forest.
@@ -11,13 +14,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_schema::ArrowError;
 
-use super::adjacency::Successors;
-use super::edge_list::{Direction, EdgeList};
-use super::node_set::NodeSet;
-use super::rows::{Column, RowStream, Rows};
-use super::signature::{Algorithm, ColumnType, Input, SecondRelation, Signature};
-use super::strong_components::StrongComponents;
-use super::traversal::Traversal;
+use super::build::NodeSet;
+use super::call::{Algorithm, ColumnType, Input, Signature};
+use super::output::{Column, RowStream, Rows};
+use super::search::StrongComponents;
 use crate::error::{Result, choose};
 use crate::parallel::for_each_with;
 use crate::simd::prefetch;
@@ -48,66 +48,41 @@ impl FromStr for ComponentKind {
     }
 }
 
-impl Traversal {
-    /// `graph_components`, with the columns `node` and `component`, the smallest node of its
-    /// component. The weak kind holds memory for each node, and none for each edge.
-    pub fn components(kind: ComponentKind) -> Self {
-        Self::new(Components(kind))
-    }
-}
-
-#[derive(Debug)]
-struct Components(ComponentKind);
-
-impl Algorithm for Components {
+impl Algorithm for ComponentKind {
     fn signature(&self) -> Signature<'_> {
         Signature {
             name: "graph_components",
-            edge_column: None,
-            second: SecondRelation::None,
-            columns: &[("node", ColumnType::Node), ("component", ColumnType::Node)],
+            columns: vec![("node", ColumnType::Node), ("component", ColumnType::Node)],
             ordering: &["node"],
-            summarizes: self.0 == ComponentKind::Weak,
+            summarizes: *self == Self::Weak,
+            ..Signature::default()
         }
     }
 
     fn run(&self, input: Input) -> Result<Vec<RowStream>> {
-        let nodes = input.edges.nodes.len();
-        let reservation = input.edges.reservation.sibling(4 * nodes)?;
-        let smallest = match self.0 {
-            ComponentKind::Weak => weak_components(&input.edges)?,
-            ComponentKind::Strong => {
-                let graph = input
-                    .edges
-                    .into_graph(Direction::Forward, Successors::Unordered)?;
-                StrongComponents::of(&graph)?.smallest
-            }
+        let nodes = input.nodes();
+        let reservation = input.reservation.sibling(4 * nodes.len())?;
+        let smallest = match self {
+            Self::Weak => weak_components(&input)?,
+            Self::Strong => StrongComponents::of(&input.graph()?)?.smallest,
         };
         let columns = vec![Column::EveryNode, Column::Nodes(smallest)];
-        Ok(Rows::new(nodes, columns, reservation).into_streams())
+        Ok(Rows::new(nodes, nodes.len(), columns, reservation).into_streams())
     }
 }
 
-fn weak_components(edges: &EdgeList) -> Result<Vec<u32>> {
-    let parents = Vec::from_iter((0..edges.nodes.len() as u32).map(AtomicU32::new));
+fn weak_components(input: &Input) -> Result<Vec<u32>> {
+    let (blocks, nodes) = (input.blocks()?, input.nodes().len());
+    let parents = Vec::from_iter((0..nodes as u32).map(AtomicU32::new));
     // Most large graphs have one component that holds most edges, and so likely this one's start. Each
     // thread notes who it finds in there: bits stay in the cache far longer than parents do.
-    let (nodes, member) = (
-        parents.len(),
-        edges.blocks.first().map_or(0, |block| block.nodes[0]),
-    );
-    let state = || {
-        Ok((
-            edges.reservation.sibling(nodes / 8)?,
-            NodeSet::new(nodes),
-            Vec::new(),
-        ))
-    };
+    let member = blocks.first().map_or(0, |block| block.nodes[0]);
+    let state = (nodes / 8, || (NodeSet::new(nodes), Vec::new()));
     for_each_with(
-        &edges.reservation,
-        edges.blocks.iter(),
+        &input.reservation,
+        blocks.iter(),
         state,
-        |(_, giant, open), block| {
+        |(giant, open), block| {
             let (edges, giant_root) = (
                 not_within(giant, block.edges(), open),
                 root(&parents, member),

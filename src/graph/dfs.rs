@@ -1,92 +1,144 @@
-//! `graph_dfs`: depth-first preorder.
+//! `graph_dfs`: depth-first preorder (Tarjan, "Depth-first search and linear graph algorithms", 1972).
 //!
 //! The path from the source is an explicit stack, so its length is no danger. Each frame remembers
-//! which of its node's successors are left to try.
+//! which of its node's successors are left to try. The time is linear in the edges that are reached, once
+//! each node's successors are sorted.
 
-use std::iter::FusedIterator;
-use std::sync::Arc;
-
-use super::adjacency::{Adjacency, Successors};
-use super::digraph::{Graph, NodeId};
-use super::edge_list::Direction;
-use super::node_set::NodeSet;
-use super::nodes::NONE;
-use super::rows::{Column, RowStream, Rows};
-use super::shortcuts::Shortcuts;
-use super::signature::{
-    Algorithm, ColumnType, EdgeColumn, Input, MustBeNodes, SecondRelation, Signature,
-};
-use super::traversal::Traversal;
+use super::build::{Adjacency, Direction, NONE, NodeSet, Order, View};
+use super::call::{Algorithm, ColumnType, Input, MustBeNodes, Signature, Sources};
+use super::output::{Column, RowStream, Rows};
+use super::search::Shortcuts;
 use crate::error::Result;
 use crate::monitor::Reservation;
 
 /// Frames below the top whose successors are prefetched on the way back, long after their last use.
 const LOOKAHEAD: usize = 12;
 
-/// One step of a depth-first walk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The options of [`Graph::dfs`](super::Graph::dfs).
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub struct Visit {
-    /// The node reached.
-    pub node: NodeId,
-    /// The edges between it and its source on this walk, which need not be the fewest.
-    pub depth: u32,
-    /// The node it was reached from; `None` for a source.
-    pub parent: Option<NodeId>,
+pub struct DfsOptions {
+    /// The edge column that orders each node's successors, ahead of the nodes' own order.
+    pub order_by: Option<String>,
+    /// Which way edges lead.
+    pub direction: Direction,
 }
 
-/// A lazy depth-first walk. See [`Graph::dfs`].
-#[derive(Clone, Debug)]
-pub struct Dfs<'a> {
+impl DfsOptions {
+    /// Sets the edge column that orders each node's successors, ahead of the nodes' own order.
+    pub fn with_order_by(mut self, column: impl Into<String>) -> Self {
+        self.order_by = Some(column.into());
+        self
+    }
+
+    /// Sets which way edges lead.
+    pub fn with_direction(mut self, direction: Direction) -> Self {
+        self.direction = direction;
+        self
+    }
+}
+
+impl Algorithm for DfsOptions {
+    fn signature(&self) -> Signature<'_> {
+        Signature {
+            name: "graph_dfs",
+            direction: self.direction,
+            order: Order::LeastFirst,
+            order_by: self.order_by.as_deref(),
+            sources: Some(Sources {
+                if_missing: Some("`sources` is missing"),
+                must_be_nodes: MustBeNodes::UnlessListed,
+            }),
+            columns: vec![
+                ("node", ColumnType::Node),
+                ("idx", ColumnType::Count),
+                ("depth", ColumnType::Count),
+                ("parent", ColumnType::Node),
+            ],
+            nullable: &["parent"],
+            ordering: &["idx"],
+            ..Signature::default()
+        }
+    }
+
+    fn run(&self, mut input: Input) -> Result<Vec<RowStream>> {
+        let graph = input.reached()?;
+        let most = graph.node_count().min(input.limit);
+        let reservation = graph.reservation.sibling(12 * most)?;
+        let [mut nodes, mut depths, mut parents] = [(); 3].map(|()| Vec::with_capacity(most));
+        for visit in Dfs::try_new(&graph, input.sources.as_deref().unwrap_or_default())?.take(most)
+        {
+            reservation.check_at(nodes.len())?;
+            nodes.push(visit.node);
+            depths.push(visit.depth);
+            parents.push(visit.parent);
+        }
+        let len = nodes.len();
+        let columns = vec![
+            Column::Nodes(nodes),
+            Column::PositionFrom(0),
+            Column::Counts(depths),
+            Column::Nodes(parents),
+        ];
+        Ok(Rows::new(&graph.nodes, len, columns, reservation).into_streams())
+    }
+}
+
+/// One step of the walk.
+struct Visit {
+    node: u32,
+    /// The edges between it and its source on this walk, which need not be the fewest.
+    depth: u32,
+    parent: u32,
+}
+
+/// Walks from each source in turn, and visits each node once.
+struct Dfs<'a> {
     edges: &'a Adjacency,
-    sources: std::vec::IntoIter<u32>,
+    sources: std::slice::Iter<'a, u32>,
     visited: NodeSet,
     path: Vec<Frame>,
     shortcuts: Shortcuts,
     /// The shortcut of the node that was visited last.
     shortcut: u32,
-    reservation: Arc<Reservation>,
+    reservation: Reservation,
 }
 
 /// A node on the current path.
-#[derive(Clone, Copy, Debug)]
 struct Frame {
     node: u32,
     /// How many of its successors are known to be visited.
     tried: u32,
 }
 
-impl Graph {
-    /// Walks depth-first from each source in turn, visiting each node once and successors in
-    /// ascending order.
-    pub fn dfs(&self, sources: &[NodeId]) -> Result<Dfs<'_>> {
-        let nodes = self.node_count();
-        let bytes = 4 * sources.len() + nodes / 8 + nodes * (size_of::<Frame>() + 4);
-        Ok(Dfs {
-            reservation: Arc::new(self.reservation.sibling(bytes)?),
-            edges: &self.edges,
-            sources: self.checked(sources)?.into_iter(),
+impl<'a> Dfs<'a> {
+    fn try_new(graph: &'a View, sources: &'a [u32]) -> Result<Self> {
+        let nodes = graph.node_count();
+        Ok(Self {
+            reservation: graph
+                .reservation
+                .sibling(nodes / 8 + nodes * (size_of::<Frame>() + 4))?,
+            edges: &graph.edges,
+            sources: sources.iter(),
             visited: NodeSet::new(nodes),
             path: Vec::with_capacity(nodes),
             shortcuts: Shortcuts::new(nodes),
             shortcut: NONE,
         })
     }
-}
 
-impl Dfs<'_> {
     #[inline(always)]
     fn enter(&mut self, node: u32) -> Visit {
         let visit = Visit {
-            node: NodeId(node),
+            node,
             depth: self.path.len() as u32,
-            parent: self.path.last().map(|frame| NodeId(frame.node)),
+            parent: self.path.last().map_or(NONE, |frame| frame.node),
         };
         self.shortcut = self.shortcuts.of(node);
         // Both are needed if the shortcut fails, and arrive while the walk waits for that.
         self.edges.prefetch_span(node);
-        if let Some(parent) = visit.parent {
-            self.edges.prefetch_first_successor(parent.0);
+        if visit.parent != NONE {
+            self.edges.prefetch_first_successor(visit.parent);
         }
         self.visited.insert(node);
         self.path.push(Frame { node, tried: 0 });
@@ -132,65 +184,7 @@ impl Iterator for Dfs<'_> {
         }
         let source = self
             .sources
-            .find(|source| !self.visited.contains(*source))?;
-        Some(self.enter(source))
-    }
-}
-
-impl FusedIterator for Dfs<'_> {}
-
-impl Traversal {
-    /// `graph_dfs`, with the columns `node`, `idx`, `depth` and `parent`. Successors go in ascending
-    /// order of the edge column `order_by` (NULLs last), and then of node.
-    pub fn dfs(order_by: Option<&str>) -> Self {
-        Self::new(Preorder(order_by.map(str::to_owned)))
-    }
-}
-
-#[derive(Debug)]
-struct Preorder(Option<String>);
-
-impl Algorithm for Preorder {
-    fn signature(&self) -> Signature<'_> {
-        Signature {
-            name: "graph_dfs",
-            edge_column: self.0.as_deref().map(EdgeColumn::SortKey),
-            second: SecondRelation::Sources {
-                if_missing: Some("`sources` is missing"),
-                must_be_nodes: MustBeNodes::UnlessListed,
-            },
-            columns: &[
-                ("node", ColumnType::Node),
-                ("idx", ColumnType::Count),
-                ("depth", ColumnType::Count),
-                ("parent", ColumnType::NullableNode),
-            ],
-            ordering: &["idx"],
-            summarizes: false,
-        }
-    }
-
-    fn run(&self, input: Input) -> Result<Vec<RowStream>> {
-        let graph = input
-            .edges
-            .into_graph(Direction::Forward, Successors::Ascending)?;
-        let most = graph.node_count().min(input.limit);
-        let reservation = graph.reservation.sibling(12 * most)?;
-        let [mut nodes, mut depths, mut parents] = [(); 3].map(|()| Vec::with_capacity(most));
-        let sources = Vec::from_iter(input.sources.into_iter().flatten().map(NodeId));
-        for visit in graph.dfs(&sources)?.take(most) {
-            reservation.check_at(nodes.len())?;
-            nodes.push(visit.node.0);
-            depths.push(visit.depth);
-            parents.push(visit.parent.map_or(NONE, |parent| parent.0));
-        }
-        let len = nodes.len();
-        let columns = vec![
-            Column::Nodes(nodes),
-            Column::Position,
-            Column::Counts(depths),
-            Column::Nodes(parents),
-        ];
-        Ok(Rows::new(len, columns, reservation).into_streams())
+            .find(|source| !self.visited.contains(**source))?;
+        Some(self.enter(*source))
     }
 }

@@ -1,86 +1,74 @@
 //! Graph algorithms on columns of edges. The walk and the sort follow PaddlePaddle's `graph_traits`.
 //!
-//! Nodes are numbered in ascending order of their values, and every tie is broken by that number,
-//! so no answer depends on the order of the edges. Every algorithm is iterative.
-//!
-//! There are two ways in. [`GraphQuery`] runs any [`Traversal`] from record batches to record
-//! batches, as SQL and Python do. [`Graph`] is built once and then walked or sorted lazily:
+//! Build a [`Graph`] once, and ask it any number of questions. Each answer is a reader of record batches.
 //!
 //! ```
-//! use arrow_array::StringArray;
-//! use ragged_kernels::graph::{Graph, OnCycle};
+//! use arrow_array::{RecordBatchIterator, StringArray, record_batch};
+//! use ragged_kernels::graph::{Graph, ShortestPathsOptions, ToposortOptions};
 //!
-//! let from = StringArray::from(vec!["libc", "zlib", "libc"]);
-//! let to = StringArray::from(vec!["zlib", "git", "git"]);
-//! let graph = Graph::try_new(&from, &to)?;
+//! let roads = record_batch!(
+//!     ("from", Utf8, ["home", "mill", "home"]),
+//!     ("to", Utf8, ["mill", "town", "town"]),
+//!     ("minutes", Int64, [2, 3, 9])
+//! )?;
+//! let graph = Graph::try_from_reader(RecordBatchIterator::new([Ok(roads.clone())], roads.schema()))?;
 //!
-//! let sorted = graph.toposort(None, OnCycle::Error)?;
-//! let order = sorted.map(|step| Ok(step?.node)).collect::<Result<Vec<_>, arrow_schema::ArrowError>>()?;
-//! assert_eq!(graph.values(&order)?.as_ref(), &StringArray::from(vec!["libc", "zlib", "git"]));
+//! let order = graph.toposort(None, ToposortOptions::default())?.next().unwrap()?;
+//! assert_eq!(order["node"].as_ref(), &StringArray::from(vec!["home", "mill", "town"]));
 //!
-//! let zlib = graph.find(&StringArray::from(vec!["zlib"]))?;
-//! assert_eq!(graph.dfs(&zlib)?.count(), 2);
+//! let (home, by_minutes) = (StringArray::from(vec!["home"]), ShortestPathsOptions::default().with_weight("minutes"));
+//! let near = graph.shortest_paths(Some(&home), by_minutes)?.next().unwrap()?;
+//! assert_eq!(near["distance"].as_ref(), &arrow_array::Int64Array::from(vec![0, 2, 5]));
 //! # Ok::<(), arrow_schema::ArrowError>(())
 //! ```
+//!
+//! Nodes are numbered in ascending order of their values, and every tie is broken by that number,
+//! so no answer depends on the order of the edges. Every algorithm is iterative.
 
-// One file for each SQL function.
+// The stages, each of which imports only those above it.
+mod build;
+
+mod output;
+
+mod search;
+
+mod call;
+
+// A file for each question.
 mod closure;
 mod components;
 mod cycles;
 mod dfs;
+mod dominators;
+mod paths;
 mod quantities;
 mod reduction;
+mod routes;
 mod schedule;
-mod shortcuts;
 mod shortest_paths;
+mod simple_cycles;
 mod toposort;
 
-// From columns to numbered nodes and an adjacency.
-mod adjacency;
-mod blocks;
-mod builder;
-mod codes;
-mod decimals;
+// The ways to ask them.
 mod digraph;
-mod edge_list;
-mod node_keys;
-mod node_type;
-mod nodes;
-mod ranks;
-mod string_order;
-mod weights;
-
-// From a call to its batches.
-mod batches;
-mod binding;
 mod query;
-mod rows;
-mod signature;
-mod table;
-mod traversal;
+mod question;
 
-// What several algorithms share.
-mod find_cycle;
-mod lengths;
-mod levels;
-mod node_set;
-mod per_source;
-mod radix_heap;
-mod sort;
-mod strong_components;
-mod waiting;
-
-pub use batches::{GraphBatches, OutputOptions};
-pub use builder::GraphBuilder;
+pub use build::{Direction, Distance};
+pub use call::{Argument, Role};
 pub use closure::ClosureOptions;
 pub use components::ComponentKind;
-pub use cycles::CycleMember;
-pub use dfs::{Dfs, Visit};
-pub use digraph::{Graph, NodeId};
-pub use edge_list::Direction;
+pub use dfs::DfsOptions;
+pub use digraph::{Graph, GraphBuilder};
+pub use dominators::DominatorsOptions;
+pub use output::{GraphBatches, OutputOptions};
+pub use paths::PathsOptions;
+pub use quantities::QuantitiesOptions;
 pub use query::GraphQuery;
+pub use question::Question;
+pub use routes::RoutesOptions;
+pub use schedule::ScheduleOptions;
+pub use search::OnCycle;
 pub use shortest_paths::ShortestPathsOptions;
-pub use table::GraphTable;
-pub use toposort::{OnCycle, SortStyle, Sorted, Toposort};
-pub use traversal::Traversal;
-pub use weights::Distance;
+pub use simple_cycles::SimpleCyclesOptions;
+pub use toposort::{SortStyle, ToposortOptions};

@@ -1,147 +1,95 @@
-//! `graph_quantities`: the explosion of a bill of materials.
+//! `graph_quantities`: the total requirements of a bill of materials (Vazsonyi's "Gozinto" method, 1954).
 //!
 //! Paths are never listed, as there can be exponentially many. From each source, a first pass counts
 //! the incoming edges of what it reaches. A second visits those nodes in topological order: a node's
-//! total is complete once all of its incoming edges have added to it, and is then passed on.
-//! Successors ascend, so the additions come in one order, and sums of floats are reproducible.
+//! total is complete once all of its incoming edges have added to it, and is then passed on. So a source
+//! costs twice the edges that it reaches. Successors ascend, so the additions come in one order, and sums
+//! of floats are reproducible.
 
 use std::sync::Arc;
 
-use super::adjacency::Successors;
-use super::decimals::{Decimals, QUANTITY_SCALE};
-use super::digraph::Graph;
-use super::edge_list::Direction;
-use super::node_set::NodeSet;
-use super::per_source::{CHUNK, Search, search_each};
-use super::rows::{Column, RowStream};
-use super::signature::{
-    Algorithm, ColumnType, EdgeColumn, Input, MustBeNodes, SecondRelation, Signature,
-};
-use super::toposort::OnCycle;
-use super::traversal::Traversal;
-use super::weights::WeightType;
+use super::build::{Direction, Measure, NodeSet, Order, View, WeightType};
+use super::call::{Algorithm, ColumnType, Input, Role, Signature, Sources};
+use super::output::{Column, RowStream};
+use super::search::{Factors, Floats, Integers, OnCycle, Search, search_each};
 use crate::error::{Result, failed};
 
-impl Traversal {
-    /// `graph_quantities`, with the columns `source`, `node` and `quantity`: the sum, over all paths,
-    /// of the product of the edge column `quantity`. Without sources, they are the roots.
-    pub fn quantities(quantity: &str) -> Self {
-        Self::new(Quantities(quantity.to_owned()))
+const NAME: &str = "graph_quantities";
+
+/// The options of [`Graph::quantities`](super::Graph::quantities).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct QuantitiesOptions {
+    /// The edge column that says how many of *to* one *from* takes.
+    pub quantity: String,
+    /// Which way edges lead.
+    pub direction: Direction,
+}
+
+impl QuantitiesOptions {
+    /// Sets which way edges lead.
+    pub fn with_direction(mut self, direction: Direction) -> Self {
+        self.direction = direction;
+        self
     }
 }
 
-#[derive(Debug)]
-struct Quantities(String);
+impl From<&str> for QuantitiesOptions {
+    fn from(quantity: &str) -> Self {
+        Self {
+            quantity: quantity.to_owned(),
+            direction: Direction::Forward,
+        }
+    }
+}
 
-impl Algorithm for Quantities {
+impl Algorithm for QuantitiesOptions {
     fn signature(&self) -> Signature<'_> {
         Signature {
-            name: "graph_quantities",
-            edge_column: Some(EdgeColumn::Quantity(&self.0)),
-            second: SecondRelation::Sources {
-                if_missing: None,
-                must_be_nodes: MustBeNodes::All,
-            },
-            columns: &[
+            name: NAME,
+            direction: self.direction,
+            order: Order::LeastFirst,
+            numbers: Some((Measure::Quantity, &self.quantity)),
+            sources: Some(Sources::default()),
+            roles: &[Role::SourceFilter],
+            columns: vec![
                 ("source", ColumnType::Node),
                 ("node", ColumnType::Node),
                 ("quantity", ColumnType::Weight),
             ],
-            ordering: &[],
-            summarizes: false,
+            ..Signature::default()
         }
     }
 
-    fn run(&self, input: Input) -> Result<Vec<RowStream>> {
-        let graph = input
-            .edges
-            .into_graph(Direction::Forward, Successors::Ascending)?;
+    fn check(&self, _: WeightType) -> Result<()> {
+        self.direction.check_is_one_way(NAME)
+    }
+
+    fn run(&self, mut input: Input) -> Result<Vec<RowStream>> {
+        let graph = input.reached()?;
         let nodes = graph.node_count();
         // A cycle is reported before any row is, rather than whenever a search meets it.
-        graph
-            .toposort_from(input.sources.as_deref(), OnCycle::Error)?
+        (graph.toposort(input.sources.as_deref(), OnCycle::Error)?)
             .try_for_each(|step| step.map(drop))?;
-        let sources = match input.sources {
+        let mut sources = match input.sources {
             Some(sources) => NodeSet::of(nodes, sources),
             None => graph.roots()?,
         };
-        match input.weight_type {
-            WeightType::Float => search_each(graph, &sources, || Rollup::new(Floats, nodes)),
-            WeightType::Decimal(_) => {
-                let decimals = Arc::new(input.decimals);
-                search_each(graph, &sources, || {
-                    Rollup::new(Arc::clone(&decimals), nodes)
-                })
-            }
-            _ => search_each(graph, &sources, || Rollup::new(Integers, nodes)),
+        if let Some(wanted) = input.source_filter {
+            sources = NodeSet::of(
+                nodes,
+                wanted.into_iter().filter(|node| sources.contains(*node)),
+            );
         }
-    }
-}
-
-/// The arithmetic of one kind of quantity.
-trait Factors: Send + 'static {
-    /// Its default is zero.
-    type Total: Copy + Default + Send;
-    const ONE: Self::Total;
-    const TYPE: WeightType;
-
-    /// `total` plus `quantity` times the factor that an edge's `value` stands for, unless that overflows.
-    fn add_product(
-        &self,
-        total: Self::Total,
-        quantity: Self::Total,
-        value: u64,
-    ) -> Option<Self::Total>;
-
-    fn column(totals: Vec<Self::Total>) -> Column;
-}
-
-struct Integers;
-
-impl Factors for Integers {
-    type Total = i64;
-    const ONE: i64 = 1;
-    const TYPE: WeightType = WeightType::Integer;
-
-    fn add_product(&self, total: i64, quantity: i64, value: u64) -> Option<i64> {
-        quantity.checked_mul(value as i64)?.checked_add(total)
-    }
-
-    fn column(totals: Vec<i64>) -> Column {
-        Column::Weights(
-            totals.into_iter().map(i64::cast_unsigned).collect(),
-            Self::TYPE,
-        )
-    }
-}
-
-struct Floats;
-
-impl Factors for Floats {
-    type Total = f64;
-    const ONE: f64 = 1.0;
-    const TYPE: WeightType = WeightType::Float;
-
-    fn add_product(&self, total: f64, quantity: f64, value: u64) -> Option<f64> {
-        Some(total + quantity * f64::from_bits(value)).filter(|total| total.is_finite())
-    }
-
-    fn column(totals: Vec<f64>) -> Column {
-        Column::Weights(totals.into_iter().map(f64::to_bits).collect(), Self::TYPE)
-    }
-}
-
-impl Factors for Arc<Decimals> {
-    type Total = i128;
-    const ONE: i128 = 10_i128.pow(QUANTITY_SCALE as u32);
-    const TYPE: WeightType = WeightType::Decimal(QUANTITY_SCALE);
-
-    fn add_product(&self, total: i128, quantity: i128, value: u64) -> Option<i128> {
-        Decimals::add_product(self, total, quantity, value)
-    }
-
-    fn column(totals: Vec<i128>) -> Column {
-        Column::Decimals(totals)
+        match (input.weight_type, Arc::clone(&graph.decimals)) {
+            (WeightType::Float, _) => {
+                search_each(graph, &sources, |rows| Rollup::new(Floats, nodes, rows))
+            }
+            (WeightType::Decimal(_), decimals) => search_each(graph, &sources, |rows| {
+                Rollup::new(Arc::clone(&decimals), nodes, rows)
+            }),
+            _ => search_each(graph, &sources, |rows| Rollup::new(Integers, nodes, rows)),
+        }
     }
 }
 
@@ -158,12 +106,12 @@ struct Rollup<F: Factors> {
 }
 
 impl<F: Factors> Rollup<F> {
-    fn new(factors: F, nodes: usize) -> Self {
+    fn new(factors: F, nodes: usize, rows: usize) -> Self {
         Self {
             factors,
             waiting: vec![0; nodes],
             totals: vec![Default::default(); nodes],
-            queue: vec![0; CHUNK + nodes + 1],
+            queue: vec![0; rows + 1],
             quantities: Vec::new(),
         }
     }
@@ -173,7 +121,7 @@ impl<F: Factors> Search for Rollup<F> {
     const BYTES_A_NODE: usize = 4 + size_of::<F::Total>();
     const BYTES_A_ROW: usize = 8 + size_of::<F::Total>();
 
-    fn search(&mut self, graph: &Graph, source: u32) -> Result<usize> {
+    fn search(&mut self, graph: &View, source: u32) -> Result<usize> {
         let queue = &mut self.queue[self.quantities.len()..];
         let (waiting, totals) = (&mut self.waiting[..], &mut self.totals[..]);
         (queue[0], totals[source as usize]) = (source, F::ONE);
@@ -219,7 +167,7 @@ impl<F: Factors> Search for Rollup<F> {
     }
 
     fn take_columns(&mut self) -> [Column; 2] {
-        let quantities = std::mem::replace(&mut self.quantities, Vec::with_capacity(2 * CHUNK));
+        let quantities = std::mem::take(&mut self.quantities);
         let nodes = self.queue[..quantities.len()].to_vec();
         [Column::Nodes(nodes), F::column(quantities)]
     }

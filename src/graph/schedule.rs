@@ -1,6 +1,7 @@
-//! `graph_schedule`: the critical path method.
+//! `graph_schedule`: the critical path method (Kelley and Walker, "Critical-path planning and
+//! scheduling", 1959), in time linear in the edges.
 //!
-//! A pass in topological order starts each task when its last predecessor finishes. A pass in the
+//! A pass in topological order starts each task when its last predecessor has finished, plus any lag. A pass in the
 //! opposite order finds the slack. A task can slip by its wait for a successor plus that successor's
 //! own slack, whichever successor allows least. On a critical path each wait is a number minus
 //! itself, so the slack is exactly 0 with floats too, as a difference of two sums would not be.
@@ -8,18 +9,10 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::adjacency::{Successors, ahead};
-use super::blocks::Block;
-use super::digraph::Graph;
-use super::edge_list::Direction;
-use super::lengths::{Length, Lengths};
-use super::levels::Levels;
-use super::nodes::NONE;
-use super::rows::{Column, RowStream, Rows};
-use super::signature::{Algorithm, ColumnType, Input, SecondRelation, Signature};
-use super::sort::sort_by;
-use super::traversal::Traversal;
-use super::weights::WeightType;
+use super::build::{Direction, Measure, NONE, View, WeightType, ahead, sort_by};
+use super::call::{Algorithm, ColumnType, Durations, Input, Role, Signature};
+use super::output::{Column, RowStream, Rows};
+use super::search::{Length, Lengths, Levels};
 use crate::error::{Result, failed};
 use crate::monitor::{CHECK_EVERY, Reservation};
 use crate::parallel::for_each;
@@ -27,16 +20,21 @@ use crate::simd::prefetch;
 
 const NAME: &str = "graph_schedule";
 
-impl Traversal {
-    /// `graph_schedule`, with the columns `node`, `start`, `finish`, `slack` and `parent`, the
-    /// predecessor that finishes last. Its second relation has the columns node and duration.
-    pub fn schedule() -> Self {
-        Self::new(Schedule)
-    }
+/// The options of [`Graph::schedule`](super::Graph::schedule).
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct ScheduleOptions {
+    /// The edge column that holds the least time from a finish to the next start.
+    pub lag: Option<String>,
 }
 
-#[derive(Debug)]
-struct Schedule;
+impl ScheduleOptions {
+    /// Sets the edge column that holds the least time from a finish to the next start.
+    pub fn with_lag(mut self, column: impl Into<String>) -> Self {
+        self.lag = Some(column.into());
+        self
+    }
+}
 
 /// What an edge reads of its target, side by side so that it costs one cache miss.
 #[derive(Default)]
@@ -46,40 +44,40 @@ struct Task<T: Length> {
     slack: T::Shared,
 }
 
-impl Algorithm for Schedule {
+impl Algorithm for ScheduleOptions {
     fn signature(&self) -> Signature<'_> {
         Signature {
             name: NAME,
-            edge_column: None,
-            second: SecondRelation::Durations,
-            columns: &[
+            numbers: self.lag.as_deref().map(|lag| (Measure::Lag, lag)),
+            roles: &[Role::Durations],
+            columns: vec![
                 ("node", ColumnType::Node),
                 ("start", ColumnType::Weight),
                 ("finish", ColumnType::Weight),
                 ("slack", ColumnType::Weight),
-                ("parent", ColumnType::NullableNode),
+                ("parent", ColumnType::Node),
             ],
+            nullable: &["parent"],
             ordering: &["start", "node"],
-            summarizes: false,
+            ..Signature::default()
         }
     }
 
     fn run(&self, input: Input) -> Result<Vec<RowStream>> {
-        let graph = input
-            .edges
-            .into_graph(Direction::Forward, Successors::Unordered)?;
+        let (graph, tasks) = (input.graph()?, &input.durations);
         let rows = match input.weight_type {
-            WeightType::Decimal(_) => schedule(&graph, input.durations, &input.decimals),
-            times => schedule(&graph, input.durations, times),
+            WeightType::Decimal(_) => schedule(&graph, tasks, [&tasks.decimals, &graph.decimals]),
+            times => schedule(&graph, tasks, [&times; 2]),
         };
         Ok(rows?.into_streams())
     }
 }
 
-fn schedule<T: Length>(
-    graph: &Graph,
-    rows: Vec<Block>,
-    times: impl Lengths<Length = T>,
+/// `times` reads the durations, and `lags` the edges' values.
+fn schedule<T: Length, L: Lengths<Length = T>>(
+    graph: &View,
+    rows: &Durations,
+    [times, lags]: [&L; 2],
 ) -> Result<Rows> {
     let (edges, nodes) = (&graph.edges, graph.node_count());
     let scratch = graph
@@ -106,15 +104,20 @@ fn schedule<T: Length>(
         }
     };
 
-    let end = T::Shared::default();
+    let (end, lag_of) = (T::Shared::default(), |edge: usize| {
+        edges.all_values().get(edge)
+    });
     levels.visit(Direction::Forward, &scratch, |run| {
         let mut latest = T::default();
         for (i, node) in run.iter().enumerate() {
             look_ahead(run, i);
             let finish = finish_of(*node);
             latest = latest.max(finish);
-            for target in edges.successors(*node) {
-                finish.raise(&tasks[*target as usize].start);
+            for (edge, target) in edges.span(*node).zip(edges.successors(*node)) {
+                let after = |lag: &u64| lags.after_lag(finish, *lag).min(times.too_great());
+                lag_of(edge)
+                    .map_or(finish, after)
+                    .raise(&tasks[*target as usize].start);
             }
         }
         latest.raise(&end);
@@ -143,12 +146,16 @@ fn schedule<T: Length>(
             look_ahead(run, i);
             let finish = finish_of(*node);
             let mut slack = times.subtract(end, finish);
-            for target in edges.successors(*node) {
+            for (edge, target) in edges.span(*node).zip(edges.successors(*node)) {
                 let next = &tasks[*target as usize];
                 let start = T::load(&next.start);
-                slack = slack.min(times.add(times.subtract(start, finish), T::load(&next.slack)));
+                let wait = match lag_of(edge) {
+                    Some(lag) => lags.wait(start, finish, *lag),
+                    None => times.subtract(start, finish),
+                };
+                slack = slack.min(times.add(wait, T::load(&next.slack)));
                 tight[len] = [*node, *target];
-                len += usize::from(start == finish);
+                len += usize::from(wait == T::default());
                 if len == tight.len() {
                     offer(&tight[..std::mem::take(&mut len)]);
                 }
@@ -192,7 +199,7 @@ fn schedule<T: Length>(
         times.column(slacks),
         Column::Nodes(before),
     ];
-    Ok(Rows::new(nodes, columns, reservation))
+    Ok(Rows::new(&graph.nodes, nodes, columns, reservation))
 }
 
 /// The nodes by their start, which is at most `end`, and then ascending.
@@ -225,17 +232,15 @@ fn by_start<T: Length>(tasks: &[Task<T>], end: T, reservation: &Reservation) -> 
 
 /// Each node's one duration.
 fn durations<T: Length>(
-    graph: &Graph,
-    rows: Vec<Block>,
-    times: impl Lengths<Length = T>,
+    graph: &View,
+    rows: &Durations,
+    times: &impl Lengths<Length = T>,
 ) -> Result<Vec<T>> {
     let (mut durations, mut repeated) = (vec![T::MAX; graph.node_count()], NONE);
-    for block in rows {
-        graph.reservation.check()?;
-        for (node, duration) in block.nodes.iter().zip(&block.values) {
-            if std::mem::replace(&mut durations[*node as usize], times.of(*duration)) != T::MAX {
-                repeated = repeated.min(*node);
-            }
+    for (row, (node, duration)) in rows.nodes.iter().zip(&rows.values).enumerate() {
+        graph.reservation.check_at(row)?;
+        if std::mem::replace(&mut durations[*node as usize], times.of(*duration)) != T::MAX {
+            repeated = repeated.min(*node);
         }
     }
     let (node, fault) = match durations.iter().position(|duration| *duration == T::MAX) {

@@ -1,41 +1,42 @@
 //! `graph_shortest_paths`: how far each node is from its nearest source, and by what way.
 //!
-//! Without weights the search is breadth-first. With them it is Dijkstra's: the nearest nodes that
+//! Without weights the search is breadth-first. With them it is Dijkstra's ("A note on two problems in
+//! connexion with graphs", 1959), on a radix heap. Either takes time about linear in the edges that it reaches.
+//!
+//! The nearest nodes that
 //! are not yet settled cannot be reached more cheaply, so they are settled, and make offers to their
 //! successors. All nodes at one distance are settled together, in ascending order. That is the order
 //! of the result, and lets their edges be prefetched.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
-use super::adjacency::Successors;
-use super::digraph::Graph;
-use super::edge_list::Direction;
-use super::lengths::{Length, Lengths};
-use super::node_set::{NodeSet, sort_nodes};
-use super::nodes::NONE;
-use super::radix_heap::RadixHeap;
-use super::rows::{Column, RowStream, Rows};
-use super::signature::{
-    Algorithm, ColumnType, EdgeColumn, Input, MustBeNodes, SecondRelation, Signature,
+use arrow_array::ArrayRef;
+
+use super::build::{
+    Direction, Distance, Measure, NONE, NodeSet, Order, View, WeightType, sort_nodes,
 };
-use super::traversal::Traversal;
-use super::weights::{Distance, WeightType};
+use super::call::{Algorithm, ColumnType, Input, Signature, Sources};
+use super::output::{Column, Paths, RowStream, Rows, Steps};
+use super::search::{Length, Lengths, Radius, RadixHeap};
 use crate::error::{Result, failed};
 use crate::simd::prefetch;
 
 const NAME: &str = "graph_shortest_paths";
 
-/// The options of [`Traversal::shortest_paths`].
+/// The options of [`Graph::shortest_paths`](super::Graph::shortest_paths).
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ShortestPathsOptions {
-    /// The edge column that holds weights. Without one, each edge weighs 1.
+    /// The edge column that holds weights.
     pub weight: Option<String>,
     /// The greatest distance that is in the result.
     pub max_distance: Option<Distance>,
     /// Which way edges lead.
     pub direction: Direction,
+    /// The edge column whose values along each path make a last column, `edges`.
+    pub edge_id: Option<String>,
 }
 
 impl ShortestPathsOptions {
@@ -57,40 +58,43 @@ impl ShortestPathsOptions {
         self
     }
 
+    /// Sets the edge column whose values along each path make a last column, `edges`.
+    pub fn with_edge_id(mut self, column: impl Into<String>) -> Self {
+        self.edge_id = Some(column.into());
+        self
+    }
+
     fn bound(&self, weight_type: WeightType) -> Result<u128> {
         (self.max_distance).map_or(Ok(u128::MAX), |bound| weight_type.within(NAME, bound))
     }
 }
 
-impl Traversal {
-    /// `graph_shortest_paths`, with the columns `node`, `distance`, `depth`, `parent`, `source` and
-    /// `path`. Ties go to the fewest edges, and then to the smallest parent. Without sources, they
-    /// are the roots.
-    pub fn shortest_paths(options: ShortestPathsOptions) -> Self {
-        Self::new(options)
-    }
-}
-
 impl Algorithm for ShortestPathsOptions {
     fn signature(&self) -> Signature<'_> {
-        let has_no_roots = self.direction == Direction::Both;
         Signature {
             name: NAME,
-            edge_column: self.weight.as_deref().map(EdgeColumn::Weight),
-            second: SecondRelation::Sources {
-                if_missing: has_no_roots.then_some("`direction` 'both' needs `sources`"),
-                must_be_nodes: MustBeNodes::All,
-            },
-            columns: &[
+            direction: self.direction,
+            order: self
+                .edge_id
+                .as_ref()
+                .map_or(Order::Any, |_| Order::LeastFirst),
+            edge_id: self.edge_id.as_deref(),
+            numbers: self
+                .weight
+                .as_deref()
+                .map(|weight| (Measure::Weight, weight)),
+            sources: Sources::or_roots(self.direction),
+            columns: vec![
                 ("node", ColumnType::Node),
                 ("distance", ColumnType::Weight),
                 ("depth", ColumnType::Count),
-                ("parent", ColumnType::NullableNode),
+                ("parent", ColumnType::Node),
                 ("source", ColumnType::Node),
                 ("path", ColumnType::Path),
             ],
+            nullable: &["parent"],
             ordering: &["distance", "node"],
-            summarizes: false,
+            ..Signature::default()
         }
     }
 
@@ -99,47 +103,58 @@ impl Algorithm for ShortestPathsOptions {
     }
 
     fn run(&self, input: Input) -> Result<Vec<RowStream>> {
-        let graph = input
-            .edges
-            .into_graph(self.direction, Successors::Unordered)?;
-        let (nodes, bound) = (graph.node_count(), self.bound(input.weight_type)?);
-        let mut reservation = graph.reservation.sibling(40 * nodes)?;
-        let from_roots = input.sources.is_none();
-        let sources = match input.sources {
-            Some(sources) => NodeSet::of(nodes, sources),
-            None => graph.roots()?,
+        let (graph, bound) = (input.graph()?, self.bound(input.weight_type)?);
+        let decimals = Arc::clone(&graph.decimals);
+        let rows = match (&self.weight, input.weight_type) {
+            (None, _) => search(input, graph, None::<WeightType>, bound),
+            (_, WeightType::Decimal(_)) => search(input, graph, Some(decimals), bound),
+            (_, lengths) => search(input, graph, Some(lengths), bound),
         };
-        let tree = match (&self.weight, input.weight_type) {
-            (Some(_), WeightType::Decimal(_)) => {
-                reservation.grow(8 * nodes)?;
-                Dijkstra::search(&graph, &sources, &input.decimals, bound)?
-            }
-            (Some(_), lengths) => Dijkstra::search(&graph, &sources, lengths, bound)?,
-            (None, _) => breadth_first(&graph, &sources, bound)?,
-        };
-        if from_roots && tree.order.len() < nodes {
-            check_nothing_is_hidden(&graph, &sources, self.direction)?;
-        }
-        let len = tree.order.len();
-        Ok(Rows::new(len, tree.into_columns(), reservation).into_streams())
+        Ok(rows?.into_streams())
     }
 }
 
-fn check_nothing_is_hidden(graph: &Graph, roots: &NodeSet, direction: Direction) -> Result<()> {
-    let _search = graph.reservation.sibling(24 * graph.node_count())?;
-    let reached = breadth_first(graph, roots, u128::MAX)?.order;
-    if reached.len() == graph.node_count() {
-        return Ok(());
+/// With no `lengths`, each edge weighs 1.
+fn search<L: Lengths>(
+    mut input: Input,
+    graph: View,
+    lengths: Option<L>,
+    bound: u128,
+) -> Result<Rows> {
+    let graph = match &lengths {
+        _ if bound == u128::MAX => input.narrow(graph, Radius::Depth(None))?,
+        None => input.narrow(graph, Radius::Depth(bound.try_into().ok()))?,
+        Some(lengths) => {
+            let add = |distance: u128, value| {
+                let distance = distance
+                    .try_into()
+                    .unwrap_or(L::Length::MAX)
+                    .min(lengths.too_great());
+                lengths.add(distance, lengths.of(value)).into()
+            };
+            input.narrow(graph, Radius::Distance(bound, &add))?
+        }
+    };
+    let (nodes, ids) = (graph.node_count(), input.edge_ids()?);
+    let bytes = 36 + size_of::<L::Length>() + 12 * usize::from(ids.is_some());
+    let reservation = graph.reservation.sibling(bytes * nodes)?;
+    let sources = match &input.sources {
+        Some(sources) => NodeSet::of(nodes, sources.iter().copied()),
+        None => graph.roots()?,
+    };
+    let tree = match lengths {
+        Some(lengths) => Dijkstra::search(&graph, &sources, lengths, bound)?,
+        None => breadth_first(&graph, &sources, bound)?,
+    };
+    let len = tree.order.len();
+    if input.sources.is_none() && len < nodes {
+        graph.check_all_are_reached(&sources)?;
     }
-    let reached = NodeSet::of(graph.node_count(), reached);
-    let mut cycle = graph.find_cycle(|node| !reached.contains(node), false)?;
-    if direction == Direction::Backward {
-        cycle[1..].reverse();
-    }
-    let cycle = graph.show_cycle(&cycle);
-    Err(failed(
-        NAME,
-        format!("no root reaches the cycle {cycle}, and there are no `sources`"),
+    Ok(Rows::new(
+        &graph.nodes,
+        len,
+        tree.into_columns(&graph, ids),
+        reservation,
     ))
 }
 
@@ -154,8 +169,8 @@ struct Tree {
 }
 
 impl Tree {
-    fn into_columns(self) -> Vec<Column> {
-        let parents = self.parents;
+    fn into_columns(self, graph: &View, ids: Option<ArrayRef>) -> Vec<Column> {
+        let parents = Arc::new(self.parents);
         let mut sources = vec![NONE; parents.len()];
         let by_row = self.order.iter().map(|node| {
             // Mostly the parent came earlier, and knows. Across an edge of weight 0 it may not have.
@@ -175,7 +190,26 @@ impl Tree {
             source
         });
         let sources = by_row.collect();
-        vec![
+        let list = |lens, steps| {
+            let (ends, parents) = (self.order.clone(), Arc::clone(&parents));
+            Column::Paths(Paths {
+                ends,
+                lens,
+                parents,
+                steps,
+            })
+        };
+        let edges = ids.map(|ids| {
+            let row = |(node, parent): (u32, &u32)| match *parent {
+                NONE => NONE,
+                parent => graph.edges.all_rows()[graph.edges.first_edge(parent, node)],
+            };
+            list(
+                self.depths.clone(),
+                Steps::Edges((0..).zip(parents.iter()).map(row).collect(), ids),
+            )
+        });
+        let mut columns = vec![
             Column::Nodes(self.order.clone()),
             self.distances,
             Column::Counts(self.depths.clone()),
@@ -186,17 +220,18 @@ impl Tree {
                     .collect(),
             ),
             Column::Nodes(sources),
-            Column::Paths {
-                ends: self.order,
-                depths: self.depths,
-                parents,
-            },
-        ]
+            list(
+                self.depths.iter().map(|depth| depth + 1).collect(),
+                Steps::EveryNode,
+            ),
+        ];
+        columns.extend(edges);
+        columns
     }
 }
 
 /// Each level is expanded in ascending order, so the first node to reach another is its least parent.
-fn breadth_first(graph: &Graph, sources: &NodeSet, max_depth: u128) -> Result<Tree> {
+fn breadth_first(graph: &View, sources: &NodeSet, max_depth: u128) -> Result<Tree> {
     let (edges, nodes) = (&graph.edges, graph.node_count());
     let (mut seen, mut parents) = (sources.clone(), vec![NONE; nodes]);
     let (mut order, mut depths) = (Vec::with_capacity(nodes), Vec::with_capacity(nodes));
@@ -243,7 +278,7 @@ struct Offer<D> {
 }
 
 struct Dijkstra<'a, L: Lengths> {
-    graph: &'a Graph,
+    graph: &'a View,
     lengths: L,
     best: Vec<Offer<L::Length>>,
     /// Has an entry for each time that a node's distance fell. Only the last one counts.
@@ -258,14 +293,14 @@ impl<'a, L: Lengths> Dijkstra<'a, L> {
         parent: NONE,
     };
 
-    fn search(graph: &'a Graph, sources: &NodeSet, lengths: L, bound: u128) -> Result<Tree> {
+    fn search(graph: &'a View, sources: &NodeSet, lengths: L, bound: u128) -> Result<Tree> {
         let nodes = graph.node_count();
         let reservation = graph
             .reservation
             .sibling(nodes * (size_of::<Offer<L::Length>>() + 8))?;
         let mut search = Self {
             graph,
-            lengths,
+            lengths: lengths.clone(),
             best: vec![Self::UNREACHED; nodes],
             queue: RadixHeap::new(&reservation),
             settled: NodeSet::new(nodes),

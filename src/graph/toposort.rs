@@ -1,36 +1,29 @@
 //! `graph_toposort`: topological order, level by level.
 //!
-//! This is Kahn's algorithm. Each node counts the incoming edges that it waits for. The nodes that
-//! wait for none are a level, and taking them out frees the next. A node that is still waiting at
-//! the end lies on a cycle, or after one.
+//! It is Kahn's algorithm, which `search/kahn.rs` explains, and takes time linear in the edges that the
+//! sources reach.
 
-use std::iter::FusedIterator;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use arrow_schema::ArrowError;
 
-use super::adjacency::{Adjacency, Successors, ahead};
-use super::digraph::{Graph, NodeId};
-use super::edge_list::Direction;
-use super::node_set::{NodeSet, sort_nodes};
-use super::nodes::NONE;
-use super::rows::{Column, RowStream, Rows};
-use super::signature::{Algorithm, ColumnType, Input, MustBeNodes, SecondRelation, Signature};
-use super::strong_components::StrongComponents;
-use super::traversal::Traversal;
-use super::waiting::Waiting;
-use crate::error::{Result, choose, failed, invalid};
-use crate::monitor::Reservation;
+use super::build::{Direction, WeightType};
+use super::call::{Algorithm, ColumnType, Input, MustBeNodes, Signature, Sources};
+use super::output::{Column, RowStream, Rows};
+use super::search::OnCycle;
+use crate::error::{Result, choose, invalid};
+
+const NAME: &str = "graph_toposort";
 
 /// Whose topological sort to reproduce. Parses from `plain` and `paddle`, in any letter case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SortStyle {
-    /// [`Graph::toposort`].
+    /// Level by level, from every node that waits for nothing.
     #[default]
     Plain,
-    /// [`Graph::toposort_paddle`].
+    /// PaddlePaddle's. There must be sources, and none may have an incoming edge. A node with a
+    /// predecessor that never comes out is left out. It takes no `on_cycle`.
     Paddle,
 }
 
@@ -46,327 +39,102 @@ impl FromStr for SortStyle {
     }
 }
 
-/// What a topological sort does about a cycle. Parses from `error`, `skip` and `group`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+/// The options of [`Graph::toposort`](super::Graph::toposort).
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum OnCycle {
-    /// End with an error that spells out one cycle.
-    #[default]
-    Error,
-    /// Leave out cycles and all that follows them.
-    Skip,
-    /// Sort each strongly connected component as its smallest node, with its members adjacent.
-    Group,
+pub struct ToposortOptions {
+    /// What to do about a cycle, which is an error unless this is set.
+    pub on_cycle: Option<OnCycle>,
+    /// Whose sort to reproduce.
+    pub style: SortStyle,
+    /// Which way edges lead.
+    pub direction: Direction,
 }
 
-impl FromStr for OnCycle {
-    type Err = ArrowError;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let choices = [
-            ("error", Self::Error),
-            ("skip", Self::Skip),
-            ("group", Self::Group),
-        ];
-        choose("on_cycle", text, &choices)
-    }
-}
-
-/// One step of a topological sort.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Sorted {
-    /// The node.
-    pub node: NodeId,
-    /// 0 for a root, and otherwise one more than its highest predecessor's.
-    pub level: u32,
-    /// The smallest node of its strongly connected component.
-    pub component: NodeId,
-}
-
-/// A lazy topological sort. See [`Graph::toposort`].
-#[derive(Clone, Debug)]
-pub struct Toposort<'a> {
-    graph: &'a Graph,
-    /// Present under [`OnCycle::Group`], where it is the condensed graph that is sorted.
-    groups: Option<Arc<(StrongComponents, Adjacency)>>,
-    waiting: Waiting,
-    /// The levels found so far, back to back, then room for the rest and one more.
-    order: Vec<u32>,
-    /// Positions in `order`: the next node to come out, and the current level's bounds.
-    next: usize,
-    level_start: usize,
-    level_end: usize,
-    level: u32,
-    /// The next member of the component that is coming out, or [`NONE`].
-    member: u32,
-    fails_on_cycle: bool,
-    reservation: Arc<Reservation>,
-}
-
-impl Graph {
-    /// Sorts the graph, or only `sources` and all that they reach: level by level, and ascending
-    /// within a level.
-    ///
-    /// Under [`OnCycle::Error`], the last item is an error if a cycle kept nodes back.
-    pub fn toposort(&self, sources: Option<&[NodeId]>, on_cycle: OnCycle) -> Result<Toposort<'_>> {
-        let sources = sources.map(|sources| self.checked(sources)).transpose()?;
-        self.toposort_from(sources.as_deref(), on_cycle)
+impl ToposortOptions {
+    /// Sets what to do about a cycle, which is an error unless this is set.
+    pub fn with_on_cycle(mut self, on_cycle: OnCycle) -> Self {
+        self.on_cycle = Some(on_cycle);
+        self
     }
 
-    pub(super) fn toposort_from(
-        &self,
-        sources: Option<&[u32]>,
-        on_cycle: OnCycle,
-    ) -> Result<Toposort<'_>> {
-        let groups = match on_cycle {
-            OnCycle::Group => {
-                let components = StrongComponents::of(self)?;
-                let condensed = components.condense(self)?;
-                Some(Arc::new((components, condensed)))
-            }
-            _ => None,
-        };
-        let edges = groups.as_ref().map_or(&self.edges, |groups| &groups.1);
-        let leader = |node: u32| {
-            groups
-                .as_ref()
-                .map_or(node, |groups| groups.0.smallest[node as usize])
-        };
-        let mut sort = Toposort::new(self, groups.clone(), on_cycle == OnCycle::Error)?;
-        match sources {
-            None => {
-                sort.wait_for(edges.targets())?;
-                sort.start((0..self.node_count() as u32).filter(|node| leader(*node) == *node))
-            }
-            Some(sources) => {
-                let sources: Vec<u32> = sources.iter().copied().map(leader).collect();
-                sort.wait_for_reachable(edges, &sources)?;
-                sort.start(NodeSet::of(self.node_count(), sources).iter())
-            }
-        }
-        Ok(sort)
+    /// Sets whose sort to reproduce.
+    pub fn with_style(mut self, style: SortStyle) -> Self {
+        self.style = style;
+        self
     }
 
-    /// Sorts as PaddlePaddle does. There must be sources, and none may have an incoming edge. A
-    /// node with a predecessor that never comes out is left out.
-    pub fn toposort_paddle(&self, sources: &[NodeId]) -> Result<Toposort<'_>> {
-        if sources.is_empty() {
-            return Err(failed(
-                self.function,
-                "with `style` 'paddle', `sources` must not be empty",
-            ));
-        }
-        let sources = NodeSet::of(self.node_count(), self.checked(sources)?);
-        let mut sort = Toposort::new(self, None, false)?;
-        sort.wait_for(self.edges.targets())?;
-        if let Some(source) = sources.iter().find(|source| sort.waiting.waits(*source)) {
-            let fault = format!(
-                "with `style` 'paddle', `sources` must have no incoming edge, but {} has one",
-                self.nodes.show(source)
-            );
-            return Err(failed(self.function, fault));
-        }
-        sort.start(sources.iter());
-        Ok(sort)
+    /// Sets which way edges lead.
+    pub fn with_direction(mut self, direction: Direction) -> Self {
+        self.direction = direction;
+        self
     }
 }
 
-impl<'a> Toposort<'a> {
-    fn new(
-        graph: &'a Graph,
-        groups: Option<Arc<(StrongComponents, Adjacency)>>,
-        fails_on_cycle: bool,
-    ) -> Result<Self> {
-        let nodes = graph.node_count();
-        Ok(Self {
-            reservation: Arc::new(graph.reservation.sibling(9 * nodes + nodes / 8)?),
-            graph,
-            groups,
-            waiting: Waiting::new(nodes),
-            order: vec![0; nodes + 1],
-            next: 0,
-            level_start: 0,
-            level_end: 0,
-            level: 0,
-            member: NONE,
-            fails_on_cycle,
-        })
-    }
-
-    fn wait_for(&mut self, targets: &[u32]) -> Result<()> {
-        self.waiting.add_all(targets, &self.reservation)
-    }
-
-    /// Counts only the edges that leave `sources` and what they reach.
-    fn wait_for_reachable(&mut self, edges: &Adjacency, sources: &[u32]) -> Result<()> {
-        let mut reached = NodeSet::new(edges.node_count());
-        let (queue, mut head, mut tail) = (&mut self.order, 0, 0);
-        let mut arrivals = sources;
-        loop {
-            for node in arrivals {
-                queue[tail] = *node;
-                tail += usize::from(!reached.contains(*node));
-                reached.insert(*node);
-            }
-            if head == tail {
-                return Ok(());
-            }
-            self.reservation.check_at(head)?;
-            edges.prefetch_span(ahead(&queue[..tail], head) as u32);
-            edges.prefetch_successors(queue[(head + 16).min(tail - 1)]);
-            arrivals = edges.successors(queue[head]);
-            self.waiting.add(arrivals);
-            head += 1;
-        }
-    }
-
-    /// Makes the first level of those `candidates`, which ascend, that wait for nothing.
-    fn start(&mut self, candidates: impl Iterator<Item = u32>) {
-        for node in candidates {
-            self.order[self.level_end] = node;
-            self.level_end += usize::from(!self.waiting.waits(node));
-        }
-    }
-
-    /// Finds the next level, and tells whether there is one.
-    fn advance(&mut self) -> Result<bool> {
-        let edges = self
-            .groups
-            .as_ref()
-            .map_or(&self.graph.edges, |groups| &groups.1);
-        let (done, rest) = self.order.split_at_mut(self.level_end);
-        let len =
-            self.waiting
-                .release(edges, &done[self.level_start..], rest, &self.reservation)?;
-        sort_nodes(&mut rest[..len], edges.node_count(), &self.reservation)?;
-        (self.level_start, self.level_end) = (self.level_end, self.level_end + len);
-        self.level += u32::from(len > 0);
-        Ok(len > 0)
-    }
-
-    /// Called once a level has come out: whether another follows, or else why not all nodes came.
-    #[inline(never)]
-    fn refill(&mut self) -> Result<bool> {
-        let advanced = self.advance();
-        if matches!(advanced, Ok(true)) {
-            return advanced;
-        }
-        self.level_start = self.level_end;
-        let fails = std::mem::take(&mut self.fails_on_cycle);
-        if advanced?
-            || !fails
-            || !(0..self.graph.node_count() as u32).any(|node| self.waiting.waits(node))
-        {
-            return Ok(false);
-        }
-        let cycle = self
-            .graph
-            .find_cycle(|node| self.waiting.waits(node), true)?;
-        let fault = format!("`edges` has a cycle: {}", self.graph.show_cycle(&cycle));
-        Err(failed(self.graph.function, fault))
-    }
-}
-
-impl Iterator for Toposort<'_> {
-    type Item = Result<Sorted>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Self::Item> {
-        let mut node = self.member;
-        if node == NONE {
-            if self.next == self.level_end {
-                match self.refill() {
-                    Ok(true) => {}
-                    Ok(false) => return None,
-                    Err(error) => return Some(Err(error)),
-                }
-            }
-            node = self.order[self.next];
-            self.next += 1;
-        }
-        if let Some(groups) = &self.groups {
-            self.member = groups.0.next[node as usize];
-        }
-        Some(Ok(Sorted {
-            node: NodeId(node),
-            level: self.level,
-            component: NodeId(self.order[self.next - 1]),
-        }))
-    }
-}
-
-impl FusedIterator for Toposort<'_> {}
-
-impl Traversal {
-    /// `graph_toposort`, with the columns `node`, `idx`, `level` and `component`.
-    /// [`SortStyle::Paddle`] takes no `on_cycle`.
-    pub fn toposort(on_cycle: Option<OnCycle>, style: SortStyle) -> Result<Self> {
-        if style == SortStyle::Paddle && on_cycle.is_some() {
-            return Err(invalid(NAME, "`style` 'paddle' takes no `on_cycle`"));
-        }
-        Ok(Self::new(Sort(style, on_cycle.unwrap_or_default())))
-    }
-}
-
-const NAME: &str = "graph_toposort";
-
-#[derive(Debug)]
-struct Sort(SortStyle, OnCycle);
-
-impl Algorithm for Sort {
+impl Algorithm for ToposortOptions {
     fn signature(&self) -> Signature<'_> {
+        let paddle = Sources {
+            if_missing: Some("`style` 'paddle' needs `sources`"),
+            must_be_nodes: MustBeNodes::None,
+        };
         Signature {
             name: NAME,
-            edge_column: None,
-            second: SecondRelation::Sources {
-                if_missing: (self.0 == SortStyle::Paddle)
-                    .then_some("`style` 'paddle' needs `sources`"),
-                must_be_nodes: match self.0 {
-                    SortStyle::Paddle => MustBeNodes::None,
-                    _ => MustBeNodes::All,
-                },
-            },
-            columns: &[
+            direction: self.direction,
+            sources: Some(if self.style == SortStyle::Paddle {
+                paddle
+            } else {
+                Sources::default()
+            }),
+            columns: vec![
                 ("node", ColumnType::Node),
                 ("idx", ColumnType::Count),
                 ("level", ColumnType::Count),
                 ("component", ColumnType::Node),
             ],
             ordering: &["idx"],
-            summarizes: false,
+            ..Signature::default()
         }
     }
 
-    fn run(&self, input: Input) -> Result<Vec<RowStream>> {
-        let graph = input
-            .edges
-            .into_graph(Direction::Forward, Successors::Unordered)?;
-        let most = graph.node_count().min(input.limit);
+    fn check(&self, _: WeightType) -> Result<()> {
+        if self.style == SortStyle::Paddle && self.on_cycle.is_some() {
+            return Err(invalid(NAME, "`style` 'paddle' takes no `on_cycle`"));
+        }
+        self.direction.check_is_one_way(NAME)
+    }
+
+    fn run(&self, mut input: Input) -> Result<Vec<RowStream>> {
+        let graph = match self.style {
+            SortStyle::Plain => input.reached()?,
+            // A predecessor that no source reaches counts too.
+            SortStyle::Paddle => input.graph()?,
+        };
+        let (most, sources) = (
+            graph.node_count().min(input.limit),
+            input.sources.as_deref(),
+        );
         let reservation = graph.reservation.sibling(12 * most)?;
         let [mut nodes, mut levels, mut components] = [(); 3].map(|()| Vec::with_capacity(most));
-        let sort = match self.0 {
-            SortStyle::Plain => graph.toposort_from(input.sources.as_deref(), self.1)?,
-            SortStyle::Paddle => graph.toposort_paddle(&Vec::from_iter(
-                input.sources.into_iter().flatten().map(NodeId),
-            ))?,
+        let sort = match self.style {
+            SortStyle::Plain => graph.toposort(sources, self.on_cycle.unwrap_or_default())?,
+            SortStyle::Paddle => graph.toposort_paddle(sources.unwrap_or_default())?,
         };
         // To the end whatever the limit, since that is where a cycle shows.
         for step in sort {
             let step = step?;
             if nodes.len() < most {
-                nodes.push(step.node.0);
+                nodes.push(step.node);
                 levels.push(step.level);
-                components.push(step.component.0);
+                components.push(step.component);
             }
         }
         let len = nodes.len();
         let columns = vec![
             Column::Nodes(nodes),
-            Column::Position,
+            Column::PositionFrom(0),
             Column::Counts(levels),
             Column::Nodes(components),
         ];
-        Ok(Rows::new(len, columns, reservation).into_streams())
+        Ok(Rows::new(&graph.nodes, len, columns, reservation).into_streams())
     }
 }

@@ -52,7 +52,7 @@ fn a_growing_set_keeps_every_member() {
         let ids: ArrayRef = Arc::new(UInt32Array::from(xs.clone()));
         let (x, y) = (batch(&[("x", &x), ("id", &ids)]), batch(&[("y", &y)]));
 
-        let mut diff = TableDiff::try_new(&x.schema(), &y.schema(), IdxType::Int64).unwrap();
+        let diff = TableDiff::try_new(&x.schema(), &y.schema(), IdxType::Int64).unwrap();
         let mut start = 0;
         while start < ys.len() {
             let rows = rng.usize(..=start + 3).min(ys.len() - start);
@@ -90,7 +90,7 @@ fn a_growing_set_keeps_every_member() {
 fn only_a_kept_position_can_overflow_int32() {
     let x = batch(&[("x", &(Arc::new(UInt32Array::from(vec![1, 2])) as _))]);
     let last = i32::MAX as usize;
-    let mut diff = TableDiff::try_new(&x.schema(), &x.schema(), IdxType::Int32).unwrap();
+    let diff = TableDiff::try_new(&x.schema(), &x.schema(), IdxType::Int32).unwrap();
     let error = diff.filter(&x, last).unwrap_err().to_string();
     assert!(error.contains("does not fit `idx_type` 'int32'"), "{error}");
     diff.exclude(&x.slice(1, 1)).unwrap();
@@ -178,7 +178,7 @@ fn a_set_that_outgrows_the_cache() {
             &(Arc::new(Int64Array::from_iter_values((0..600_000).step_by(step))) as _),
         )])
     };
-    let mut diff = TableDiff::try_new(&ids(1).schema(), &ids(2).schema(), IdxType::Int64).unwrap();
+    let diff = TableDiff::try_new(&ids(1).schema(), &ids(2).schema(), IdxType::Int64).unwrap();
     diff.exclude(&ids(2)).unwrap();
     let odd = Int64Array::from_iter_values((1..600_000).step_by(2));
     assert!(diff.filter(&ids(1), 0).unwrap().column(0).as_ref() == &odd);

@@ -9,8 +9,10 @@ use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
 use arrow_schema::ArrowError;
 use fastrand::Rng;
 use ragged_kernels::Monitor;
-use ragged_kernels::diff::{IdxType, TableDiff, list_diff};
-use ragged_kernels::graph::{GraphQuery, OnCycle, SortStyle, Traversal};
+use ragged_kernels::diff::{TableDiff, TableDiffOptions, list_diff};
+use ragged_kernels::graph::*;
+
+use crate::graph::case::argument;
 
 #[derive(Clone, Copy)]
 struct Usage {
@@ -71,13 +73,13 @@ pub fn peak_during<T>(work: impl FnOnce() -> T) -> (T, usize) {
 }
 
 #[derive(Debug)]
-struct Ledger {
+struct Account {
     /// Held now, and at most.
     bytes: Mutex<(usize, usize)>,
     checks_left: AtomicUsize,
 }
 
-impl Ledger {
+impl Account {
     fn allowing(checks: usize) -> Arc<Self> {
         Arc::new(Self {
             bytes: Mutex::default(),
@@ -86,7 +88,7 @@ impl Ledger {
     }
 }
 
-impl Monitor for Ledger {
+impl Monitor for Account {
     fn try_grow(&self, more: usize) -> Result<(), ArrowError> {
         let mut bytes = self.bytes.lock().unwrap();
         *bytes = (bytes.0 + more, bytes.1.max(bytes.0 + more));
@@ -120,63 +122,92 @@ fn edges(naming: &str) -> RecordBatch {
             )),
         }
     };
-    RecordBatch::try_from_iter([("from", column()), ("to", column())]).unwrap()
+    let keys = Arc::new(Int64Array::from_iter_values(
+        (0..EDGES as i64).map(|row| row % 9),
+    ));
+    RecordBatch::try_from_iter([("from", column()), ("to", column()), ("key", keys)]).unwrap()
 }
 
-fn traversals() -> [Traversal; 5] {
-    let sort = |on_cycle| Traversal::toposort(Some(on_cycle), SortStyle::Plain).unwrap();
+fn questions() -> [Question; 9] {
+    let sort = |on_cycle| Question::Toposort(ToposortOptions::default().with_on_cycle(on_cycle));
     [
-        Traversal::dfs(None),
-        Traversal::dfs(Some("to")),
+        Question::Dfs(DfsOptions::default()),
+        Question::Dfs(DfsOptions::default().with_order_by("key")),
         sort(OnCycle::Skip),
         sort(OnCycle::Group),
-        Traversal::cycles(),
+        Question::Cycles,
+        Question::Dominators(DominatorsOptions::default()),
+        Question::Routes(
+            RoutesOptions::default()
+                .with_weight("key")
+                .with_edge_id("key"),
+        ),
+        Question::Paths(
+            PathsOptions::default()
+                .with_max_depth(7)
+                .with_quantity("key"),
+        ),
+        Question::SimpleCycles(SimpleCyclesOptions::new(3)),
     ]
 }
 
 fn traverse(
-    traversal: &Traversal,
+    question: &Question,
     edges: &RecordBatch,
-    ledger: &Arc<Ledger>,
+    account: &Arc<Account>,
 ) -> Result<usize, ArrowError> {
-    let sources =
-        (*traversal != Traversal::cycles()).then(|| edges.project(&[0]).unwrap().slice(0, 3));
-    let schema = sources
-        .as_ref()
-        .map(|sources| sources.schema_ref().as_ref());
-    let mut query = GraphQuery::try_new_monitored(
-        traversal.clone(),
-        &edges.schema(),
-        schema,
-        Arc::clone(ledger) as _,
+    let ends = edges.project(&[0, 1])?;
+    let arguments = match question {
+        Question::Cycles | Question::SimpleCycles(_) => vec![],
+        Question::Routes(_) => {
+            let pairs = RecordBatch::try_new(
+                ends.schema(),
+                Vec::from([0, 1].map(|i| ends.column(i).slice(i, 9))),
+            );
+            vec![argument(Role::Pairs, &pairs?)]
+        }
+        _ => vec![argument(Role::Sources, &ends.project(&[0])?.slice(0, 3))],
+    };
+    let query = GraphQuery::try_new(
+        question.clone(),
+        edges.schema(),
+        arguments,
+        Some(Arc::clone(account) as _),
     )?;
     query.add_edges(edges)?;
-    sources
-        .iter()
-        .try_for_each(|sources| query.add_sources(sources))?;
-    Ok(query.finish(None)?.len())
+    let batches = query.execute(OutputOptions::default().with_batch_size(1024))?;
+    batches
+        .into_iter()
+        .flatten()
+        .map(|batch| Ok(batch?.num_rows()))
+        .sum()
 }
 
 #[test]
 fn graphs_reserve_what_they_use() {
     for naming in ["dense", "sparse", "text"] {
         let edges = edges(naming);
-        for traversal in traversals() {
-            let ledger = Ledger::allowing(usize::MAX);
-            let (_, real) = peak_during(|| traverse(&traversal, &edges, &ledger).unwrap());
-            let (left, reserved) = *ledger.bytes.lock().unwrap();
+        for question in questions() {
+            let account = Account::allowing(usize::MAX);
+            let (_, real) = peak_during(|| traverse(&question, &edges, &account).unwrap());
+            let (left, reserved) = *account.bytes.lock().unwrap();
             println!(
-                "{naming} {traversal:?}: {:.1} bytes an edge",
+                "{naming} {question:?}: {:.1} bytes an edge",
                 real as f64 / EDGES as f64
             );
             assert_eq!(left, 0);
             assert!(
                 real <= reserved + UNRESERVED,
-                "{naming} {traversal:?}: {real} used, {reserved} reserved"
+                "{naming} {question:?}: {real} used, {reserved} reserved"
             );
+            let most = match question {
+                Question::Dfs(_) => 23,
+                Question::Routes(_) | Question::Paths(_) => 64,
+                _ => 34,
+            };
             assert!(
-                naming == "text" || real <= 34 * EDGES,
-                "{naming} {traversal:?}: {real} used"
+                naming == "text" || real <= most * EDGES,
+                "{naming} {question:?}: {real} used"
             );
         }
     }
@@ -185,21 +216,16 @@ fn graphs_reserve_what_they_use() {
 #[test]
 fn a_table_difference_reserves_what_it_uses() {
     for naming in ["sparse", "text"] {
-        let (y, ledger) = (
+        let (y, account) = (
             edges(naming).project(&[0]).unwrap(),
-            Ledger::allowing(usize::MAX),
+            Account::allowing(usize::MAX),
         );
         let (_, real) = peak_during(|| {
-            let mut diff = TableDiff::try_new_monitored(
-                &y.schema(),
-                &y.schema(),
-                IdxType::Int64,
-                Arc::clone(&ledger) as _,
-            )
-            .unwrap();
+            let options = TableDiffOptions::default().with_monitor(Arc::clone(&account) as _);
+            let diff = TableDiff::try_new(&y.schema(), &y.schema(), options).unwrap();
             diff.exclude(&y).unwrap();
         });
-        let (left, reserved) = *ledger.bytes.lock().unwrap();
+        let (left, reserved) = *account.bytes.lock().unwrap();
         assert!(
             left == 0 && real <= reserved + 2 * UNRESERVED,
             "{naming}: {real} used, {reserved} reserved"
@@ -210,19 +236,19 @@ fn a_table_difference_reserves_what_it_uses() {
 #[test]
 fn cancelling_at_any_stage_stops_and_frees() {
     let edges = edges("sparse").slice(0, 80_000);
-    for traversal in traversals() {
-        let ledger = Ledger::allowing(usize::MAX);
-        traverse(&traversal, &edges, &ledger).unwrap();
-        let checks = usize::MAX - ledger.checks_left.load(Relaxed);
+    for question in questions() {
+        let account = Account::allowing(usize::MAX);
+        traverse(&question, &edges, &account).unwrap();
+        let checks = usize::MAX - account.checks_left.load(Relaxed);
         for allowed in (0..checks.min(64)).step_by(5).chain([checks - 1]) {
-            let ledger = Ledger::allowing(allowed);
+            let account = Account::allowing(allowed);
             assert_eq!(
-                traverse(&traversal, &edges, &ledger)
+                traverse(&question, &edges, &account)
                     .unwrap_err()
                     .to_string(),
                 "Compute error: stop"
             );
-            assert_eq!(ledger.bytes.lock().unwrap().0, 0);
+            assert_eq!(account.bytes.lock().unwrap().0, 0);
         }
     }
 }

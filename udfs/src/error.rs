@@ -7,13 +7,7 @@ use datafusion::error::DataFusionError;
 const ADVICE: &[(&str, &str)] = &[
     (
         "has no name",
-        ". If a CSV file has a title above its header, skip it with read_csv(path, skip => 1). \
-         Otherwise select the columns that you mean, and name them",
-    ),
-    ("from and to, got none", ". Is the file empty?"),
-    (
-        "from and to, got only",
-        ". If a CSV file arrived as one column, name its delimiter: read_csv(path, delim => ';')",
+        ". Select the columns that you mean, and name them",
     ),
     ("which the result has already", "; rename it with AS"),
     ("holds more than one list", "; unnest them into one column"),
@@ -40,7 +34,7 @@ pub fn from_kernel(error: ArrowError) -> DataFusionError {
 }
 
 /// Appends the advice whose first text the message contains, unless the message has it already.
-pub(crate) fn advise(mut error: DataFusionError, advice: &[(&str, &str)]) -> DataFusionError {
+pub fn advise(mut error: DataFusionError, advice: &[(&str, &str)]) -> DataFusionError {
     if let DataFusionError::Plan(message) | DataFusionError::Execution(message) = &mut error
         && let Some((_, advice)) = advice.iter().find(|(fault, _)| message.contains(fault))
         && !message.ends_with(advice)

@@ -37,9 +37,27 @@ impl Options {
         self.value(name)?.clone().try_into().ok()
     }
 
+    pub(crate) fn column(&self, name: &str) -> Option<String> {
+        self.text(name).map(str::to_owned)
+    }
+
+    pub(crate) fn count(&self, name: &str) -> Option<u64> {
+        self.integer(name).map(i64::unsigned_abs)
+    }
+
     /// The value of an option that takes true or false.
     pub fn boolean(&self, name: &str) -> Option<bool> {
         self.value(name)?.clone().try_into().ok()
+    }
+
+    /// Whether this relation is known to be left out, as it must be if a later one is given.
+    pub(crate) fn is_omitted(&self, relation: &str) -> bool {
+        self.0.contains_key(&format!("_omitted_{relation}"))
+    }
+
+    /// Whether this relation was written out, as a value or a list.
+    pub(crate) fn is_written(&self, relation: &str) -> bool {
+        self.0.contains_key(&format!("_written_{relation}"))
     }
 
     pub(crate) fn column_names(&self, name: &str) -> Option<Vec<String>> {
@@ -65,4 +83,14 @@ pub(crate) fn option_text(option: impl std::fmt::Debug) -> String {
 /// The same, as the argument of a `DataFrame` form.
 pub(crate) fn choice(option: impl std::fmt::Debug) -> Option<ScalarValue> {
     Some(option_text(option).into())
+}
+
+/// The name of a column, as the argument of a `DataFrame` form.
+pub(crate) fn column(name: Option<String>) -> Option<ScalarValue> {
+    name.map(Into::into)
+}
+
+/// A bound on a number of edges, as the argument of a `DataFrame` form.
+pub(crate) fn count(most: Option<u64>) -> Option<ScalarValue> {
+    most.map(|most| i64::try_from(most).unwrap_or(i64::MAX).into())
 }

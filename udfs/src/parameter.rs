@@ -47,6 +47,8 @@ pub struct Parameter {
     pub(crate) description: &'static str,
     /// Whether it must be given although an earlier parameter may be left out.
     pub(crate) is_required: bool,
+    /// Whether it goes by name although it is a relation.
+    pub(crate) is_named: bool,
 }
 
 impl Parameter {
@@ -57,12 +59,20 @@ impl Parameter {
             kind,
             description,
             is_required: false,
+            is_named: false,
         }
     }
 
     pub(crate) const fn required(self) -> Self {
         Self {
             is_required: true,
+            ..self
+        }
+    }
+
+    pub(crate) const fn named(self) -> Self {
+        Self {
+            is_named: true,
             ..self
         }
     }

@@ -11,8 +11,8 @@ use crate::functions::{TABLE_FUNCTIONS, scalar_functions};
 use crate::packed::sink::PACKED;
 use crate::pruning::{PRUNING_RULE, PrefixPruning};
 use crate::stored_order::{STORED_ORDER_RULE, StoredOrder};
-use crate::table::catalog::{CatalogLookup, LOOKUP};
-use crate::table::planner::Planner;
+use crate::table::plan::catalog::{CatalogLookup, LOOKUP};
+use crate::table::plan::planner::Planner;
 
 fn planner() -> Arc<Planner> {
     Arc::new(Planner {

@@ -14,7 +14,7 @@ use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan, LogicalPlanBuilder,
 use datafusion::optimizer::{OptimizerConfig, OptimizerRule};
 
 use crate::diff::difference::TABLE_DIFF;
-use crate::table::call::Call;
+use crate::table::plan::call::Call;
 
 /// The name of the optimizer rule.
 pub(crate) const STORED_ORDER_RULE: &str = "ragged_stored_order";

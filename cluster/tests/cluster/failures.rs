@@ -60,6 +60,21 @@ async fn what_cannot_travel_is_a_planning_error() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_kept_graph_is_refused() {
+    let cluster = Cluster::start().await;
+    let error = outcome(
+        cluster
+            .shell()
+            .args(["-c", "CREATE GRAPH g AS VALUES (1, 2)"]),
+    )
+    .unwrap_err();
+    assert!(
+        error.contains("a kept graph cannot run on a cluster"),
+        "{error}"
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_killed_executor_never_shortens_the_answer() {
     let mut cluster = Cluster::start().await;
     // Slow enough that the first task ends long before the last.
@@ -99,6 +114,10 @@ fn queries_of_every_table_function() -> Vec<String> {
         format!("graph_components({edges})"),
         format!("graph_closure({edges}, max_depth => 2)"),
         format!("graph_shortest_paths({edges}, 0, weight => 'w')"),
+        format!("graph_routes({edges}, (SELECT a % 9, b % 90 FROM t), weight => 'w')"),
+        format!("(SELECT idx, path FROM graph_paths({edges}, 80, max_depth => 3))"),
+        "graph_simple_cycles((SELECT DISTINCT a % 90, b % 90 FROM t), max_length => 2)".into(),
+        format!("graph_dominators({edges})"),
         format!("graph_reduction({edges})"),
         format!("graph_quantities({edges}, 0, quantity => 'w')"),
         format!("graph_schedule({edges}, {tasks})"),
@@ -130,9 +149,10 @@ async fn every_query_survives_kills_in_a_row() {
         }));
         // Each round kills at another moment.
         let victim = round as usize % 2;
-        let tasks = cluster.finished(victim).len() + 1 + (round as usize * 11 + 20) % 40;
+        let done = || cluster.finished(0).len() + cluster.finished(1).len();
+        let due = done() + 4 + round as usize * 7 % 30;
         let all_ended = || running.iter().all(|query| query.is_finished());
-        until(|| cluster.finished(victim).len() >= tasks || all_ended()).await;
+        until(|| done() >= due || all_ended()).await;
         let was_busy = !all_ended();
         cluster.replace(victim);
 

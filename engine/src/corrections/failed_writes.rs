@@ -29,9 +29,9 @@ use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Pla
 use datafusion_ragged::internal::WriteOnlyFormat;
 use futures::{TryStreamExt, stream};
 
-use crate::csv::external::stored_files;
-use crate::csv::own_output::WrittenCsv;
 use crate::files::draft::Draft;
+use crate::read::csv::external::stored_files;
+use crate::read::csv::own_output::WrittenCsv;
 
 pub(super) async fn plan(
     plan: &LogicalPlan,

@@ -12,9 +12,8 @@ use datafusion::logical_expr::planner::{
 use datafusion::logical_expr::{DdlStatement, LogicalPlan};
 use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast::{self, Query, Select, SetExpr, TableFactor, VisitorMut};
-use datafusion::sql::sqlparser::dialect::GenericDialect;
-use datafusion::sql::sqlparser::parser::Parser;
 
+use super::template::parsed;
 use super::{set_repeats, using_joins};
 
 const MARK: &str = "__ragged_corrected";
@@ -56,11 +55,6 @@ fn mark(body: &mut SetExpr) -> Option<&mut Query> {
     let inner = derived_query(outer)?;
     *inner.body = wrapped;
     Some(inner)
-}
-
-pub(super) fn parsed(sql: &str) -> Box<Query> {
-    let parser = Parser::new(&GenericDialect).try_with_sql(sql);
-    (parser.and_then(|mut parser| parser.parse_query())).expect("the text is a fixed query")
 }
 
 fn derived_query(select: &mut Select) -> Option<&mut Query> {

@@ -36,6 +36,7 @@ mod using_joins;
 mod marks;
 mod opaque;
 mod rule;
+mod template;
 
 use std::sync::Arc;
 
@@ -51,7 +52,7 @@ use datafusion::prelude::SessionContext;
 use datafusion::sql::parser::{CopyToSource, Statement};
 use datafusion::sql::sqlparser::ast::VisitMut;
 
-pub use replace_table::execute;
+pub(crate) use replace_table::execute;
 
 use rule::{PhysicalRule, Rule};
 

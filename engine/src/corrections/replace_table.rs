@@ -10,8 +10,7 @@ use datafusion::logical_expr::{DdlStatement, LogicalPlan};
 use datafusion::prelude::{DataFrame, SessionContext};
 
 /// As `SessionContext::execute_logical_plan`, but a table is replaced only once the new one is whole.
-#[doc(hidden)]
-pub async fn execute(ctx: &SessionContext, mut plan: LogicalPlan) -> Result<DataFrame> {
+pub(crate) async fn execute(ctx: &SessionContext, mut plan: LogicalPlan) -> Result<DataFrame> {
     static DRAFTS: AtomicU64 = AtomicU64::new(0);
     let LogicalPlan::Ddl(DdlStatement::CreateMemoryTable(table)) = &mut plan else {
         return ctx.execute_logical_plan(plan).await;

@@ -22,7 +22,7 @@ use datafusion::sql::sqlparser::ast::{
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::parser::Parser;
 
-use super::marks::parsed;
+use super::template::parsed;
 
 const PLANNED: &str = "__ragged_planned_";
 

@@ -27,9 +27,9 @@ use datafusion_ragged::internal::{Options, pruned_by_prefixes};
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::json;
-use super::listing::partition_fields;
+use super::listing::{partition_fields, unreadable};
 use super::names::{compression, extension};
-use super::source::{COMPRESSION, EXTENSION, TextFile, list_files, unreadable};
+use super::source::{COMPRESSION, EXTENSION, TextFile, list_files};
 
 /// The option that holds how many of the first columns are in the files. Folders name the others.
 const WIDTH: &str = "_width";

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::{DataType, Field};
-use datafusion::common::{Result, ScalarValue};
+use datafusion::common::{DataFusionError, Result, ScalarValue, exec_datafusion_err};
 use datafusion::datasource::listing::ListingTableUrl;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::execution::runtime_env::RuntimeEnv;
@@ -17,8 +17,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::names::Format;
-use super::source::unreadable;
-use crate::csv::types::Kinds;
+use crate::files::kinds::Kinds;
 
 /// What Hive and Spark call the folder of a NULL.
 const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
@@ -28,6 +27,10 @@ const AS_A_SHELL: MatchOptions = MatchOptions {
     require_literal_separator: true,
     require_literal_leading_dot: true,
 };
+
+pub(crate) fn unreadable(path: &str, fault: impl std::fmt::Display) -> DataFusionError {
+    exec_datafusion_err!("cannot read '{path}': {fault}")
+}
 
 /// `path` in a form that means the same in every process: a URL, and then a space and any pattern below it.
 pub(crate) fn location(path: &str) -> Result<String> {

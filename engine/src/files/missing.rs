@@ -8,8 +8,7 @@ use datafusion::execution::SessionState;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion_ragged::internal::Call;
 
-use super::listing::list;
-use super::source::unreadable;
+use super::listing::{list, unreadable};
 
 pub(crate) async fn check_files_exist(plan: &LogicalPlan, state: &SessionState) -> Result<()> {
     for url in locations(plan)? {

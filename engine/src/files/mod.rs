@@ -1,12 +1,12 @@
-//! From a path to the files that it stands for, and from those to a table.
+//! From a path to the files that it stands for, to read or to write.
 
 pub(crate) mod downloads;
 pub(crate) mod draft;
 pub(crate) mod file_set;
 mod json;
+pub(crate) mod kinds;
 pub(crate) mod listing;
 pub(crate) mod missing;
 pub(crate) mod names;
 pub(crate) mod pipes;
 pub(crate) mod source;
-pub(crate) mod tables;

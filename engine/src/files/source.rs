@@ -3,7 +3,7 @@
 use std::io::{Cursor, Read};
 use std::sync::Arc;
 
-use datafusion::common::{DataFusionError, Result, exec_datafusion_err};
+use datafusion::common::{DataFusionError, Result};
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::execution::{SessionState, TaskContext};
 use datafusion::object_store::{GetResultPayload, ObjectStore, ObjectStoreExt};
@@ -11,7 +11,7 @@ use datafusion_ragged::internal::Options;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::downloads::Downloads;
-use super::listing::{ListedFile, Listing, list, location};
+use super::listing::{ListedFile, Listing, list, location, unreadable};
 use super::names::{Format, compression, extension};
 use super::pipes::{is_pipe, spool};
 
@@ -34,10 +34,6 @@ pub(crate) async fn locate(options: &mut Options, state: &SessionState) -> Resul
     };
     options.0.insert(LOCATION.to_owned(), location.into());
     Ok(())
-}
-
-pub(crate) fn unreadable(path: &str, fault: impl std::fmt::Display) -> DataFusionError {
-    exec_datafusion_err!("cannot read '{path}': {fault}")
 }
 
 /// The files of a call, once it is [`locate`]d.

@@ -165,8 +165,44 @@ async fn dataframe_forms_of_graph_questions_and_keys() {
             "1 1 1; 1 2 2; 1 3 15",
         ),
         (
-            graph_schedule(edges(), frame("VALUES (1, 1), (2, 5), (3, 1)").await),
+            graph_schedule(
+                edges(),
+                frame("VALUES (1, 1), (2, 5), (3, 1)").await,
+                ScheduleOptions::default(),
+            ),
             "1 0 1 0 NULL; 2 1 6 0 1; 3 6 7 0 2",
+        ),
+        (
+            graph_routes(
+                edges(),
+                frame("VALUES (1, 3)").await,
+                RoutesOptions::default().with_weight("w").with_edge_id("w"),
+            ),
+            "1 3 5 2 [1, 2, 3] [2, 3]",
+        ),
+        (
+            graph_paths(
+                edges(),
+                None,
+                Some(three.clone()),
+                PathsOptions::default().with_max_depth(1).with_quantity("w"),
+            ),
+            "1 3 0 1 [1, 3] 9",
+        ),
+        (
+            graph_simple_cycles(
+                frame("VALUES (2, 1), (1, 2)").await,
+                SimpleCyclesOptions::new(2),
+            ),
+            "2 [1, 2]",
+        ),
+        (
+            graph_dominators(
+                edges(),
+                None,
+                DominatorsOptions::default().with_direction(Direction::Backward),
+            ),
+            "1 3 1; 2 3 1; 3 NULL 3",
         ),
         (
             graph_reduction(edges(), OnCycle::Error),
@@ -177,11 +213,15 @@ async fn dataframe_forms_of_graph_questions_and_keys() {
             "2 1 3 3",
         ),
         (
-            list_diff_by_keys(edges(), three.clone(), &["b"], IdxType::Int64),
+            dataframe::list_diff(
+                edges(),
+                three.clone(),
+                DiffOptions::default().with_keys(&["b"]),
+            ),
             "1 2 2 0",
         ),
         (
-            list_keep_by_keys(edges(), three, &["b"], IdxType::Int64),
+            dataframe::list_keep(edges(), three, DiffOptions::default().with_keys(&["b"])),
             "2 3 3 1; 1 3 9 2",
         ),
     ] {

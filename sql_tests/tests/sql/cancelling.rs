@@ -16,16 +16,16 @@ use crate::pressure::pool_empties;
 
 /// Counts requests for memory, and holds one of them up until it is told to go on.
 #[derive(Debug, Default)]
-struct Turnstile {
+struct Gate {
     pool: UnboundedMemoryPool,
     requests: AtomicUsize,
     hold_at: AtomicUsize,
     holding: AtomicBool,
 }
 
-impl MemoryPool for Turnstile {
+impl MemoryPool for Gate {
     fn name(&self) -> &str {
-        "turnstile"
+        "gate"
     }
 
     fn grow(&self, reservation: &MemoryReservation, bytes: usize) {
@@ -54,7 +54,7 @@ impl MemoryPool for Turnstile {
     }
 }
 
-impl Display for Turnstile {
+impl Display for Gate {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         f.write_str(self.name())
     }
@@ -63,7 +63,7 @@ impl Display for Turnstile {
 /// The runtime has one thread, so the query can be dropped only if the kernel runs elsewhere.
 #[tokio::test(flavor = "current_thread")]
 async fn a_dropped_sort_stops_and_frees_its_memory() {
-    let pool = Arc::new(Turnstile::default());
+    let pool = Arc::new(Gate::default());
     let runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::clone(&pool) as _);
     let config = SessionConfig::new().with_target_partitions(1);
     let ctx = SessionContext::new_with_config_rt(config, runtime.build_arc().unwrap());
@@ -81,6 +81,7 @@ async fn a_dropped_sort_stops_and_frees_its_memory() {
         "graph_quantities(chain, quantity => 'w')",
         "graph_schedule(chain, (SELECT value, 1 FROM range(300001)))",
         "graph_reduction(chain)",
+        "graph_dominators(chain)",
     ] {
         let sql = format!("SELECT count(*) FROM {call}");
         pool.requests.store(0, SeqCst);
@@ -113,5 +114,30 @@ async fn a_dropped_sort_stops_and_frees_its_memory() {
                 .any(|requests| *requests > 0),
             "{call}: {saved:?}"
         );
+    }
+}
+
+/// Each of these would run for years, and gives no row meanwhile or no end of them.
+#[tokio::test(flavor = "multi_thread")]
+async fn an_endless_search_stops_when_it_is_dropped() {
+    let ctx = ragged_sql_tests::context(2, 8192);
+    let clique = "(SELECT a.value AS a, b.value AS b FROM range(30) a, range(30) b UNION ALL VALUES (0, 99))";
+    let chain = "(SELECT value, value + 1 FROM range(1000000))";
+    for call in [
+        format!("graph_paths({clique}, 0, targets => 99)"),
+        format!("graph_simple_cycles({clique}, max_length => 30)"),
+        format!("graph_routes({chain}, (SELECT value, value + 500000 FROM range(500000)))"),
+    ] {
+        let sql = format!("SELECT count(*) FROM {call}");
+        let has_started = async {
+            while ctx.runtime_env().memory_pool.reserved() == 0 {
+                tokio::time::sleep(Duration::from_millis(1)).await;
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        };
+        tokio::select! {
+            outcome = batches(&ctx, &sql) => panic!("{call} ended: {outcome:?}"),
+            () = has_started => pool_empties(&ctx).await,
+        }
     }
 }

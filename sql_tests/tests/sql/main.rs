@@ -6,6 +6,7 @@ mod cancelling;
 mod conformance;
 mod debian;
 mod help;
+mod kept;
 mod layouts;
 mod order;
 mod packed_files;

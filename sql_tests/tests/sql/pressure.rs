@@ -108,6 +108,10 @@ async fn any_limit_gives_the_answer_or_a_refusal() {
                 .to_owned(),
             "50001",
         ),
+        ("SELECT sum(depth) FROM graph_routes(chain, (VALUES (0, 50000), (7, 9)), weight => 'b')".to_owned(), "50002"),
+        ("SELECT count(*) FROM graph_paths(chain, weight => 'b')".to_owned(), "50001"),
+        ("SELECT count(*) FROM graph_simple_cycles((SELECT a, b % 50000 FROM chain), max_length => 50000)".to_owned(), "1"),
+        ("SELECT max(retained) FROM graph_dominators(chain)".to_owned(), "50001"),
         (
             "SELECT count(*) FROM graph_reduction(chain)".to_owned(),
             "50000",

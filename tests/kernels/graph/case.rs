@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch, StructArray};
+use arrow_array::{ArrayRef, Int64Array, RecordBatch, RecordBatchIterator, StructArray};
 use arrow_schema::{ArrowError, DataType, TimeUnit};
+use arrow_select::concat::concat_batches;
 use fastrand::Rng;
-use ragged_kernels::graph::{Direction, GraphQuery, Traversal};
+use ragged_kernels::Monitor;
+use ragged_kernels::graph::*;
 use ragged_layouts::{Kind, Value, decode, encode};
 
 pub type Rows = Vec<Vec<Value>>;
@@ -151,6 +153,31 @@ impl Case {
         }
     }
 
+    /// The edges that leave `node` in `direction`: each one's other end, weight and id.
+    pub fn leaving(&self, direction: Direction, node: usize) -> Vec<(usize, Option<usize>, usize)> {
+        let rows = self
+            .directed(direction)
+            .rows
+            .into_iter()
+            .zip((0..self.rows.len()).cycle());
+        let leaving = rows.filter(|([from, ..], _)| *from == Some(node));
+        leaving
+            .filter_map(|([_, to, weight], row)| Some((to?, weight, Self::id(row))))
+            .collect()
+    }
+
+    /// The units and the id of the edge that a shortest path takes for this `step` of two nodes.
+    pub fn lightest(&self, direction: Direction, step: &[usize], weighted: bool) -> (usize, usize) {
+        let edges = self
+            .leaving(direction, step[0])
+            .into_iter()
+            .filter(|edge| edge.0 == step[1]);
+        edges
+            .map(|(_, weight, id)| (if weighted { Self::units(weight) } else { 1 }, id))
+            .min()
+            .unwrap()
+    }
+
     /// Each node's smallest companion in its strongly connected component.
     pub fn components(&self) -> BTreeMap<usize, usize> {
         let reach: Vec<Nodes> = (0..41).map(|node| self.reach(&[node])).collect();
@@ -225,50 +252,135 @@ impl Case {
         }
     }
 
+    /// A relation with these columns of nodes.
+    pub fn argument(&self, seed: u64, role: Role, columns: &[&[usize]]) -> Argument {
+        let rng = &mut Rng::with_seed(seed);
+        let columns = columns.iter().map(|nodes| {
+            let nodes = Vec::from_iter(nodes.iter().copied().map(Some).chain([None]));
+            ("node", self.column(rng, 1, &nodes))
+        });
+        argument(role, &RecordBatch::try_from_iter(columns).unwrap())
+    }
+
     /// `sources` tells whether there are any, and if so whether they come as one list.
     pub fn run(
         &self,
         seed: u64,
-        traversal: Traversal,
+        question: Question,
         sources: Option<bool>,
     ) -> Result<Rows, ArrowError> {
-        let rng = &mut Rng::with_seed(seed);
+        self.run_with(
+            seed,
+            question,
+            Vec::from_iter(sources.map(|listed| self.sources(seed, listed))),
+        )
+    }
+
+    pub fn sources(&self, seed: u64, listed: bool) -> Argument {
+        if !listed {
+            return self.argument(seed, Role::Sources, &[&self.sources]);
+        }
         let nodes = Vec::from_iter(self.sources.iter().copied().map(Some).chain([None]));
-        let sources = sources.map(|listed| {
-            let column = self.column(rng, 1, &nodes);
-            let column = if listed {
-                crate::limits::one_list(column)
-            } else {
-                column
-            };
-            RecordBatch::try_from_iter([("source", column)]).unwrap()
-        });
-        self.run_with(rng, traversal, sources)
+        let list = crate::limits::one_list(self.column(&mut Rng::with_seed(seed), 1, &nodes));
+        argument(
+            Role::Sources,
+            &RecordBatch::try_from_iter([("source", list)]).unwrap(),
+        )
     }
 
     pub fn schedule(
         &self,
         seed: u64,
+        options: ScheduleOptions,
         durations: &BTreeMap<usize, usize>,
     ) -> Result<Rows, ArrowError> {
         let rng = &mut Rng::with_seed(seed);
         let nodes = self.column(rng, 1, &Vec::from_iter(durations.keys().copied().map(Some)));
         let numbers = self.numbers(rng, durations.values().copied());
         let durations = RecordBatch::try_from_iter([("node", nodes), ("days", numbers)])?;
-        self.run_with(rng, Traversal::schedule(), Some(durations))
+        self.run_with(
+            seed,
+            Question::Schedule(options),
+            vec![argument(Role::Durations, &durations)],
+        )
     }
 
-    fn run_with(
+    /// A row's `id` is its position in [`Case::rows`], divided by 2 so that some are equal.
+    pub fn id(row: usize) -> usize {
+        row / 2
+    }
+
+    /// A row's `lag`, which is always whole.
+    pub fn lag(weight: Option<usize>) -> i64 {
+        weight.map_or(-5, |n| n as i64 - 1)
+    }
+
+    /// The rows, which must be the same, as must any error, on a kept graph whose rows came in another order.
+    pub fn run_with(
         &self,
-        rng: &mut Rng,
-        traversal: Traversal,
-        second: Option<RecordBatch>,
+        seed: u64,
+        question: Question,
+        arguments: Vec<Argument>,
     ) -> Result<Rows, ArrowError> {
-        let mut rows = self.rows.clone();
+        let (edges, rng) = (self.batch(seed), &mut Rng::with_seed(seed));
+        let rows = |answer: Result<Vec<GraphBatches>, ArrowError>| -> Result<Rows, ArrowError> {
+            let (schema, mut rows) = (
+                question.schema(&edges.schema(), arguments.clone())?,
+                Vec::new(),
+            );
+            for batch in answer?.into_iter().flatten() {
+                let batch = batch?;
+                assert_eq!(batch.schema(), schema);
+                (batch.columns().iter()).try_for_each(|column| column.to_data().validate_full())?;
+                let columns = Vec::from_iter(batch.columns().iter().map(|column| decode(column)));
+                let row = |row: usize| columns.iter().map(|column| column[row].clone()).collect();
+                rows.extend((0..batch.num_rows()).map(row));
+            }
+            Ok(if question.ordering().is_empty() {
+                sorted(rows)
+            } else {
+                rows
+            })
+        };
+        let query = GraphQuery::try_new(question.clone(), edges.schema(), arguments.clone(), None)?;
+        let split = rng.usize(..=edges.num_rows());
+        query.add_edges(&edges.slice(split, edges.num_rows() - split))?;
+        query.add_edges(&edges.slice(0, split))?;
+        let once = rows(query.execute(OutputOptions::default()));
+
+        let starts = (0..edges.num_rows()).step_by(3);
+        let mut pieces = Vec::from_iter(
+            starts.map(|start| Ok(edges.slice(start, 3.min(edges.num_rows() - start)))),
+        );
+        rng.shuffle(&mut pieces);
+        let graph = Graph::try_from_reader(RecordBatchIterator::new(pieces, edges.schema()))?;
+        assert_eq!(
+            graph.batches().map(RecordBatch::num_rows).sum::<usize>(),
+            self.rows.len()
+        );
+        let shown =
+            |rows: &Result<Rows, ArrowError>| rows.as_ref().map_err(ToString::to_string).cloned();
+        // The second time finds its adjacency built.
+        for batch_size in [8192, 3] {
+            let options = OutputOptions::default().with_batch_size(batch_size);
+            let kept = rows(graph.ask(&question, arguments.clone(), None, options));
+            assert_eq!(shown(&kept), shown(&once), "seed {seed}: {question:?}");
+        }
+        once
+    }
+
+    /// The rows, in the order and the layouts that `seed` draws.
+    fn batch(&self, seed: u64) -> RecordBatch {
+        let (rng, mut rows) = (
+            &mut Rng::with_seed(seed),
+            Vec::from_iter(0..self.rows.len()),
+        );
         rng.shuffle(&mut rows);
-        let [from, to, weights] = [0, 1, 2].map(|i| Vec::from_iter(rows.iter().map(|row| row[i])));
+        let [from, to, weights] =
+            [0, 1, 2].map(|i| Vec::from_iter(rows.iter().map(|row| self.rows[*row][i])));
         let text =
             |weight: &Option<usize>| weight.map_or(Value::Null, |n| Value::String(vec![b'a'; n]));
+        let ids = Int64Array::from_iter_values(rows.iter().map(|row| Self::id(*row) as i64));
         let edges = RecordBatch::try_from_iter([
             ("from", self.column(rng, 0, &from)),
             ("to", self.column(rng, 1, &to)),
@@ -280,23 +392,39 @@ impl Case {
                 "number",
                 self.numbers(rng, weights.iter().copied().map(Self::units)),
             ),
-        ])?;
-        let second_schema = second.as_ref().map(|batch| batch.schema_ref().as_ref());
-        let mut query = GraphQuery::try_new(traversal, &edges.schema(), second_schema)?;
-        let (schema, split) = (query.schema(), rng.usize(..=edges.num_rows()));
-        query.add_edges(&edges.slice(split, edges.num_rows() - split))?;
-        query.add_edges(&edges.slice(0, split))?;
-        second
-            .iter()
-            .try_for_each(|batch| query.add_sources(batch))?;
-        let table = query.finish(None)?;
-        let batch = table.batch(0..table.len(), None)?;
-        assert_eq!(batch.schema(), schema);
-        (batch.columns().iter()).try_for_each(|column| column.to_data().validate_full())?;
-        let columns = Vec::from_iter(batch.columns().iter().map(|column| decode(column)));
-        let row = |row: usize| columns.iter().map(|column| column[row].clone()).collect();
-        Ok((0..table.len()).map(row).collect())
+            ("id", Arc::new(ids)),
+            (
+                "lag",
+                Arc::new(Int64Array::from_iter_values(
+                    weights.iter().copied().map(Self::lag),
+                )),
+            ),
+        ]);
+        edges.unwrap()
     }
+}
+
+pub fn argument(role: Role, batch: &RecordBatch) -> Argument {
+    Argument::new(role, batch.schema(), vec![batch.clone()])
+}
+
+/// The whole answer to one `question`.
+pub fn answer(
+    question: Question,
+    edges: &RecordBatch,
+    arguments: Vec<Argument>,
+    monitor: Option<Arc<dyn Monitor>>,
+) -> Result<RecordBatch, ArrowError> {
+    let query = GraphQuery::try_new(question, edges.schema(), arguments, monitor)?;
+    query.add_edges(edges)?;
+    let (schema, batches) = (query.schema(), query.execute(OutputOptions::default())?);
+    concat_batches(
+        &schema,
+        &batches
+            .into_iter()
+            .flatten()
+            .collect::<Result<Vec<_>, _>>()?,
+    )
 }
 
 pub fn count(n: usize) -> Value {

@@ -6,8 +6,10 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Int64Type};
 use arrow_array::{ArrayRef, Decimal128Array, Int64Array, RecordBatch};
 use fastrand::Rng;
-use ragged_kernels::graph::{Distance, GraphQuery, OutputOptions, ShortestPathsOptions, Traversal};
+use ragged_kernels::graph::*;
 use ragged_layouts::seeds;
+
+use super::case::{answer, argument};
 
 /// A scale at which the digits of 1 are past 64 bits.
 const WIDE: i8 = 25;
@@ -31,19 +33,12 @@ fn batch(nodes: &[Vec<i64>], numbers: &[i64], scale: Option<i8>) -> RecordBatch 
 
 /// The values of each column of numbers, where each decimal must be whole.
 fn run(
-    traversal: Traversal,
+    question: Question,
     edges: &RecordBatch,
     durations: Option<RecordBatch>,
 ) -> Vec<Vec<Option<i128>>> {
-    let schema = durations.as_ref().map(RecordBatch::schema);
-    let mut query = GraphQuery::try_new(traversal, &edges.schema(), schema.as_deref()).unwrap();
-    query.add_edges(edges).unwrap();
-    durations.inspect(|durations| query.add_sources(durations).unwrap());
-    let batches = query
-        .execute(OutputOptions::default())
-        .unwrap()
-        .into_iter()
-        .flatten();
+    let durations = durations.map(|durations| argument(Role::Durations, &durations));
+    let rows = answer(question, edges, Vec::from_iter(durations), None).unwrap();
     let numbers = |column: &ArrayRef| {
         let Some(decimals) = column.as_primitive_opt::<Decimal128Type>() else {
             let integers = column.as_primitive_opt::<Int64Type>()?;
@@ -53,8 +48,7 @@ fn run(
         assert!(decimals.values().iter().all(|digits| digits % one == 0));
         Some(decimals.iter().map(|digits| Some(digits? / one)).collect())
     };
-    let columns = batches.flat_map(|batch| batch.unwrap().columns().to_vec());
-    columns.filter_map(|column| numbers(&column)).collect()
+    rows.columns().iter().filter_map(numbers).collect()
 }
 
 #[test]
@@ -70,9 +64,23 @@ fn decimals_follow_their_digits() {
             let paths = ShortestPathsOptions::default().with_weight("n");
             let paths = paths.with_max_distance(Distance::Integer(seed as i64 % 9));
             [
-                run(Traversal::shortest_paths(paths), &edges, None),
-                run(Traversal::quantities("n"), &edges, None),
-                run(Traversal::schedule(), &edges, Some(durations)),
+                run(Question::ShortestPaths(paths), &edges, None),
+                run(Question::Quantities("n".into()), &edges, None),
+                run(
+                    Question::Paths(PathsOptions::default().with_weight("n").with_quantity("n")),
+                    &edges,
+                    None,
+                ),
+                run(
+                    Question::Schedule(ScheduleOptions::default().with_lag("n")),
+                    &edges,
+                    Some(durations.clone()),
+                ),
+                run(
+                    Question::Schedule(ScheduleOptions::default()),
+                    &edges,
+                    Some(durations),
+                ),
             ]
         };
         for scale in [0, 2, WIDE] {

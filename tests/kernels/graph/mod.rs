@@ -1,8 +1,10 @@
 //! Each graph function against a naive oracle.
 
-mod case;
+pub mod case;
 mod decimals;
+mod kept;
 mod orders;
+mod paths;
 mod reach;
 mod threads;
 mod weighted;

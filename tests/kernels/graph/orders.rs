@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use arrow_array::{Int64Array, RecordBatch};
 use fastrand::Rng;
-use ragged_kernels::graph::{Graph, GraphQuery, OnCycle, SortStyle, Traversal};
+use ragged_kernels::graph::*;
 use ragged_layouts::{Value, seeds};
 
-use super::case::{Case, Nodes};
+use super::case::{Case, Nodes, any_direction};
 
 impl Case {
     /// Rows of node, depth or level, and parent or component, with their `idx`.
@@ -83,14 +83,14 @@ fn depth_first_is_the_recursive_walk() {
         if !listed {
             sources.sort_unstable();
         }
-        sources
-            .iter()
-            .for_each(|source| case.walk((*source, 0, None), weighted, &mut visits));
-        let result = case.run(
-            seed,
-            Traversal::dfs(weighted.then_some("weight")),
-            Some(listed),
-        );
+        let direction = any_direction(seed);
+        sources.iter().for_each(|source| {
+            case.directed(direction)
+                .walk((*source, 0, None), weighted, &mut visits)
+        });
+        let mut options = DfsOptions::default().with_direction(direction);
+        options.order_by = weighted.then(|| "weight".into());
+        let result = case.run(seed, Question::Dfs(options), Some(listed));
         assert_eq!(result.unwrap(), case.numbered(&visits), "seed {seed}");
     }
 }
@@ -98,16 +98,22 @@ fn depth_first_is_the_recursive_walk() {
 #[test]
 fn sorting_peels_levels() {
     for seed in seeds(200) {
-        let (case, sources) = (Case::any(seed), (seed % 2 == 0).then_some(true));
+        let (given, sources) = (Case::any(seed), (seed % 2 == 0).then_some(true));
+        let direction = [Direction::Forward, Direction::Backward][seed as usize / 2 % 2];
+        let case = given.directed(direction);
         let scope = if sources.is_some() {
             case.reach(&case.sources)
         } else {
             case.nodes()
         };
         let sort = |on_cycle| {
-            case.run(
+            given.run(
                 seed,
-                Traversal::toposort(Some(on_cycle), SortStyle::Plain).unwrap(),
+                Question::Toposort(
+                    ToposortOptions::default()
+                        .with_on_cycle(on_cycle)
+                        .with_direction(direction),
+                ),
                 sources,
             )
         };
@@ -149,7 +155,7 @@ fn paddle_waits_for_every_predecessor() {
         let case = Case::any(seed);
         let result = case.run(
             seed,
-            Traversal::toposort(None, SortStyle::Paddle).unwrap(),
+            Question::Toposort(ToposortOptions::default().with_style(SortStyle::Paddle)),
             Some(true),
         );
         if case.sources.is_empty() || case.edges().any(|edge| case.sources.contains(&edge.1)) {
@@ -179,7 +185,7 @@ fn cycles_are_the_nodes_that_reach_themselves() {
             .map(|(unit, node)| vec![case.value(node), case.value(unit)])
             .collect();
         assert_eq!(
-            case.run(seed, Traversal::cycles(), None).unwrap(),
+            case.run(seed, Question::Cycles, None).unwrap(),
             expected,
             "seed {seed}"
         );
@@ -199,14 +205,13 @@ fn the_named_cycle_is_real_whatever_the_order_of_edges() {
                 ("b", Arc::new(Int64Array::from(to)) as _),
             ])
             .unwrap();
-            let mut query = GraphQuery::try_new(
-                Traversal::toposort(None, SortStyle::Plain).unwrap(),
-                &edges.schema(),
-                None,
-            )
-            .unwrap();
+            let sort = Question::Toposort(ToposortOptions::default());
+            let query = GraphQuery::try_new(sort, edges.schema(), vec![], None).unwrap();
             query.add_edges(&edges).unwrap();
-            query.finish(Some(0)).err().map(|error| error.to_string())
+            query
+                .execute(OutputOptions::default().with_limit(0))
+                .err()
+                .map(|error| error.to_string())
         };
         assert_eq!(
             message(&edges).is_some(),
@@ -232,57 +237,4 @@ fn the_named_cycle_is_real_whatever_the_order_of_edges() {
             "{first}"
         );
     }
-}
-
-#[test]
-fn a_clone_goes_on_from_the_same_place() {
-    let graph = Graph::try_new(
-        &Int64Array::from(vec![1, 1, 2, 3, 4]),
-        &Int64Array::from(vec![2, 3, 4, 4, 3]),
-    )
-    .unwrap();
-    let mut walk = graph
-        .dfs(&graph.find(&Int64Array::from(vec![1])).unwrap())
-        .unwrap();
-    let mut sort = graph
-        .toposort(None, OnCycle::Group)
-        .unwrap()
-        .map(Result::unwrap);
-    walk.next();
-    sort.nth(2);
-    for walk in [walk.clone(), walk] {
-        assert_eq!(
-            walk.map(|visit| visit.node.index()).collect::<Vec<_>>(),
-            [1, 3, 2]
-        );
-    }
-    for sort in [sort.clone(), sort] {
-        assert_eq!(
-            sort.map(|sorted| (sorted.node.index(), sorted.component.index()))
-                .collect::<Vec<_>>(),
-            [(3, 2)]
-        );
-    }
-}
-
-#[test]
-fn a_foreign_node_is_an_error() {
-    let graph = |nodes: Vec<i64>| {
-        Graph::try_new(&Int64Array::from(nodes.clone()), &Int64Array::from(nodes)).unwrap()
-    };
-    let (small, large, nine) = (graph(vec![1]), graph(vec![1, 9]), Int64Array::from(vec![9]));
-    assert!(
-        small
-            .find(&nine)
-            .unwrap_err()
-            .to_string()
-            .contains("9 is not a node")
-    );
-    assert!(
-        small
-            .dfs(&large.find(&nine).unwrap())
-            .unwrap_err()
-            .to_string()
-            .contains("another graph")
-    );
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ragged_kernels::graph::{ClosureOptions, ComponentKind, Direction, OnCycle, Traversal};
+use ragged_kernels::graph::*;
 use ragged_layouts::seeds;
 
 use super::case::{Case, any_direction, count, sorted};
@@ -19,7 +19,7 @@ fn a_component_is_named_by_its_smallest_node() {
             ),
         ] {
             let row = |node| vec![case.value(node), case.value(smallest[&node])];
-            let result = case.run(seed, Traversal::components(kind), None).unwrap();
+            let result = case.run(seed, Question::Components(kind), None).unwrap();
             assert_eq!(
                 result,
                 Vec::from_iter(case.nodes().into_iter().map(row)),
@@ -55,7 +55,7 @@ fn a_closure_has_each_pair_once_with_its_fewest_edges() {
         }
         let result = case.run(
             seed,
-            Traversal::closure(options),
+            Question::Closure(options),
             has_sources.then_some(false),
         );
         assert_eq!(sorted(result.unwrap()), sorted(expected), "seed {seed}");
@@ -85,7 +85,7 @@ fn an_edge_is_implied_if_another_successor_reaches_its_end() {
             ]
         };
         let expected = Vec::from_iter(edges.iter().map(row));
-        let run = |on_cycle| case.run(seed, Traversal::reduction(on_cycle).unwrap(), None);
+        let run = |on_cycle| case.run(seed, Question::Reduction(on_cycle), None);
         assert_eq!(run(OnCycle::Group).unwrap(), expected, "seed {seed}");
         let strict =
             run(OnCycle::Error).map_err(|error| assert!(error.to_string().contains(" -> ")));

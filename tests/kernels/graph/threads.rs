@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
-use arrow_array::{Array, ArrayRef, Int64Array, RecordBatch, StringArray};
+use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
 use arrow_schema::ArrowError;
 use fastrand::Rng;
 use ragged_kernels::Monitor;
 use ragged_kernels::graph::*;
 use ragged_layouts::{decode, seeds};
 
+use super::case::{answer, argument};
+
 #[derive(Debug)]
-struct Threads(usize);
+pub struct Threads(pub usize);
 
 impl Monitor for Threads {
     fn try_grow(&self, _: usize) -> Result<(), ArrowError> {
@@ -32,7 +34,7 @@ impl Monitor for Threads {
 }
 
 /// Short edges forward, among nodes whose names are dense, sparse or text by the `seed`.
-fn layered(seed: u64, nodes: usize) -> (Vec<(usize, usize)>, RecordBatch) {
+pub fn layered(seed: u64, nodes: usize) -> (Vec<(usize, usize)>, RecordBatch) {
     let mut rng = Rng::with_seed(seed);
     let mut edges = Vec::from_iter((0..3 * nodes).map(|i| (i / 3, i / 3 + rng.usize(1..12))));
     rng.shuffle(&mut edges);
@@ -57,17 +59,26 @@ fn layered(seed: u64, nodes: usize) -> (Vec<(usize, usize)>, RecordBatch) {
 }
 
 fn run(
-    traversal: &Traversal,
+    question: &Question,
     edges: &RecordBatch,
     threads: usize,
 ) -> Result<Vec<String>, ArrowError> {
     let monitor = Arc::new(Threads(threads));
-    let query = GraphQuery::try_new_monitored(traversal.clone(), &edges.schema(), None, monitor)?;
+    let pairs = edges.project(&[0, 1])?;
+    let [sources, targets] = [0, 1].map(|i| pairs.column(i).slice(9 * i, 40));
+    let pairs = RecordBatch::try_new(pairs.schema(), vec![sources, targets])?;
+    let arguments = matches!(question, Question::Routes(_)).then(|| argument(Role::Pairs, &pairs));
+    let query = GraphQuery::try_new(
+        question.clone(),
+        edges.schema(),
+        Vec::from_iter(arguments),
+        Some(monitor),
+    )?;
     std::thread::scope(|scope| {
         for thread in 0..threads {
             let [start, end] = [thread, thread + 1].map(|at| at * edges.num_rows() / threads);
             let (query, part) = (&query, edges.slice(start, end - start));
-            scope.spawn(move || query.add_edges_concurrently(&part).unwrap());
+            scope.spawn(move || query.add_edges(&part).unwrap());
         }
     });
     let (mut rows, columns) = (
@@ -88,7 +99,7 @@ fn run(
         };
         rows.extend((0..columns[0].len()).map(row));
     }
-    if traversal.ordering().is_empty() {
+    if question.ordering().is_empty() {
         rows.sort();
     }
     Ok(rows)
@@ -98,17 +109,18 @@ fn run(
 fn threads_change_no_answer() {
     for seed in seeds(3) {
         let (_, edges) = layered(seed, 20_000);
-        for traversal in [
-            Traversal::toposort(None, SortStyle::Plain).unwrap(),
-            Traversal::components(ComponentKind::Weak),
-            Traversal::shortest_paths(ShortestPathsOptions::default().with_weight("w")),
-            Traversal::closure(ClosureOptions::default().with_max_depth(1)),
-            Traversal::reduction(OnCycle::Error).unwrap(),
+        for question in [
+            Question::Toposort(ToposortOptions::default()),
+            Question::Components(ComponentKind::Weak),
+            Question::ShortestPaths(ShortestPathsOptions::default().with_weight("w")),
+            Question::Closure(ClosureOptions::default().with_max_depth(1)),
+            Question::Reduction(OnCycle::Error),
+            Question::Routes(RoutesOptions::default()),
         ] {
-            let alone = run(&traversal, &edges, 1).unwrap();
+            let alone = run(&question, &edges, 1).unwrap();
             assert!(
-                alone.len() >= 20_000 && alone == run(&traversal, &edges, 5).unwrap(),
-                "{traversal:?}"
+                alone.len() >= 40 && alone == run(&question, &edges, 5).unwrap(),
+                "{question:?}"
             );
         }
     }
@@ -158,18 +170,14 @@ fn wide_levels() {
             ("d", integers(durations)),
         ];
         let tasks = RecordBatch::try_from_iter(tasks).unwrap();
-        let result = |traversal, second: Option<&RecordBatch>| {
-            let (schema, monitor) = (second.map(RecordBatch::schema), Arc::new(Threads(3)));
-            let mut query = GraphQuery::try_new_monitored(
-                traversal,
-                &edges.schema(),
-                schema.as_deref(),
-                monitor,
+        let result = |question, second: Option<Argument>| {
+            let rows = answer(
+                question,
+                &edges,
+                Vec::from_iter(second),
+                Some(Arc::new(Threads(3))),
             )
             .unwrap();
-            query.add_edges(&edges).unwrap();
-            second.inspect(|second| query.add_sources(second).unwrap());
-            let rows = query.finish(None).unwrap().batch(0..NODES, None).unwrap();
             move |name: &str| Vec::from_iter(rows[name].as_primitive::<Int64Type>())
         };
         let sorted_by = |key: &[i64]| {
@@ -181,16 +189,22 @@ fn wide_levels() {
         };
 
         let (got, expected) = (
-            result(Traversal::toposort(None, SortStyle::Plain).unwrap(), None),
+            result(Question::Toposort(ToposortOptions::default()), None),
             sorted_by(&levels),
         );
         assert!(got("node") == expected(&|node| Some(node as i64)));
         assert!(got("level") == expected(&|node| Some(levels[node])));
-        let sort = Traversal::toposort(None, SortStyle::Plain).unwrap();
-        let from_all = result(sort, Some(&tasks.project(&[0]).unwrap()));
+        let sort = Question::Toposort(ToposortOptions::default());
+        let from_all = result(
+            sort,
+            Some(argument(Role::Sources, &tasks.project(&[0]).unwrap())),
+        );
         assert!(from_all("node") == got("node"));
         let (got, expected) = (
-            result(Traversal::schedule(), Some(&tasks)),
+            result(
+                Question::Schedule(ScheduleOptions::default()),
+                Some(argument(Role::Durations, &tasks)),
+            ),
             sorted_by(&starts),
         );
         assert!(got("start") == expected(&|node| Some(starts[node])));
@@ -217,11 +231,7 @@ fn a_reduction_of_many_sweeps() {
                 .iter()
                 .map(|(from, to)| Some(beyond[*from].contains(to))),
         );
-        let traversal = Traversal::reduction(OnCycle::Error).unwrap();
-        let mut query = GraphQuery::try_new(traversal, &batch.schema(), None).unwrap();
-        query.add_edges(&batch).unwrap();
-        let table = query.finish(None).unwrap();
-        let result = table.batch(0..table.len(), None).unwrap();
+        let result = answer(Question::Reduction(OnCycle::Error), &batch, vec![], None).unwrap();
         assert_eq!(Vec::from_iter(result["implied"].as_boolean()), expected);
     }
 }
@@ -230,11 +240,15 @@ fn a_reduction_of_many_sweeps() {
 fn a_graph_that_lost_part_of_a_batch_does_not_finish() {
     let ids =
         |last| arrow_array::Float64Array::from_iter_values((0..9000).map(f64::from).chain([last]));
-    let float = arrow_schema::DataType::Float64;
-    let mut builder = GraphBuilder::try_new(&float, &float).unwrap();
+    let edges = RecordBatch::try_from_iter([
+        ("a", Arc::new(ids(1.0)) as _),
+        ("b", Arc::new(ids(0.5)) as _),
+    ])
+    .unwrap();
+    let builder = GraphBuilder::try_new(edges.schema(), None).unwrap();
     assert!(
         builder
-            .add_edges(&ids(1.0), &ids(0.5))
+            .add_edges(&edges)
             .unwrap_err()
             .to_string()
             .contains("0.5")
@@ -280,23 +294,28 @@ fn a_long_depth_first_walk() {
         let column = |end: fn(&(usize, usize)) -> usize| {
             Int64Array::from_iter_values(edges.iter().map(|edge| end(edge) as i64))
         };
-        let (from, all) = (
-            column(|edge| edge.0),
-            Int64Array::from_iter_values(0..NODES as i64),
+        let graph = Graph::try_new(&column(|edge| edge.0), &column(|edge| edge.1)).unwrap();
+        let walk = graph.dfs(
+            &Int64Array::from_iter_values(0..NODES as i64),
+            DfsOptions::default(),
         );
-        let mut builder = GraphBuilder::try_new(from.data_type(), from.data_type()).unwrap();
-        builder.add_edges(&from, &column(|edge| edge.1)).unwrap();
-        builder.add_nodes(&all).unwrap();
-        let graph = builder.finish().unwrap();
-        let walk = graph.dfs(&graph.find(&all).unwrap()).unwrap();
-        assert!(
-            walk.map(|visit| (
-                visit.node.index(),
-                visit.depth,
-                visit.parent.map(NodeId::index)
-            ))
-            .eq(expected)
-        );
+        let visits = walk.unwrap().flat_map(|batch| {
+            let batch = batch.unwrap();
+            let [nodes, depths, parents] =
+                ["node", "depth", "parent"].map(|name| batch[name].as_primitive::<Int64Type>());
+            let visit = |((node, depth), parent): ((&i64, &i64), Option<i64>)| {
+                (*node as usize, *depth, parent.map(|parent| parent as usize))
+            };
+            Vec::from_iter(
+                nodes
+                    .values()
+                    .iter()
+                    .zip(depths.values())
+                    .zip(parents)
+                    .map(visit),
+            )
+        });
+        assert!(visits.eq(expected));
     }
 }
 
@@ -311,16 +330,8 @@ fn large_components_stay_apart() {
     let (from, to): (Vec<_>, Vec<_>) = edges.into_iter().unzip();
     let integers = |values| Arc::new(Int64Array::from(values)) as ArrayRef;
     let edges = RecordBatch::try_from_iter([("a", integers(from)), ("b", integers(to))]).unwrap();
-    let traversal = Traversal::components(ComponentKind::Weak);
-    let mut query =
-        GraphQuery::try_new_monitored(traversal, &edges.schema(), None, Arc::new(Threads(3)))
-            .unwrap();
-    query.add_edges(&edges).unwrap();
-    let rows = query
-        .finish(None)
-        .unwrap()
-        .batch(0..NODES as usize, None)
-        .unwrap();
+    let question = Question::Components(ComponentKind::Weak);
+    let rows = answer(question, &edges, vec![], Some(Arc::new(Threads(3)))).unwrap();
     let components = rows["component"].as_primitive::<Int64Type>().values();
     assert!(
         components

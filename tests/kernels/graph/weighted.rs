@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use arrow_schema::ArrowError;
 use fastrand::Rng;
-use ragged_kernels::graph::{Direction, Distance, ShortestPathsOptions, Traversal};
+use ragged_kernels::graph::*;
 use ragged_layouts::{Value, seeds};
 
 use super::case::{Case, Rows, any_direction, count, sorted};
 
 #[track_caller]
-fn assert_names_a_cycle(result: Result<Rows, ArrowError>) {
+pub fn assert_names_a_cycle(result: Result<Rows, ArrowError>) {
     let message = result.unwrap_err().to_string();
     assert!(
         message.contains("cycle") && message.contains(" -> "),
@@ -57,13 +57,15 @@ fn each_node_takes_the_least_offer() {
             }
         };
         options.weight = weighted.then(|| "number".into());
+        options.edge_id = (seed % 2 == 1).then(|| "id".into());
+        let with_ids = options.edge_id.is_some();
         options.max_distance = (bound < 3).then(|| match distance(bound) {
             Value::Float(bound) => Distance::Float(bound),
             _ => Distance::Integer(bound as i64),
         });
         let result = case.run(
             seed,
-            Traversal::shortest_paths(options),
+            Question::ShortestPaths(options),
             has_sources.then_some(seed % 2 == 0),
         );
 
@@ -85,18 +87,23 @@ fn each_node_takes_the_least_offer() {
             .into_iter()
             .filter(|(units, _)| bound >= 3 || *units <= bound);
         let expected = within.map(|(units, node)| {
-            let path = std::iter::successors(Some(node), |node| best[node].2);
-            let mut path = Vec::from_iter(path.map(|node| case.value(node)));
-            path.reverse();
+            let mut nodes = Vec::from_iter(std::iter::successors(Some(node), |node| best[node].2));
+            nodes.reverse();
+            let path = Vec::from_iter(nodes.iter().map(|node| case.value(*node)));
             let (_, depth, parent) = best[&node];
-            vec![
+            let mut row = vec![
                 case.value(node),
                 distance(units),
                 count(depth),
                 case.shown(parent),
                 path[0].clone(),
                 Value::List(path),
-            ]
+            ];
+            let ids = nodes
+                .windows(2)
+                .map(|step| count(case.lightest(direction, step, weighted).1));
+            row.extend(with_ids.then(|| Value::List(ids.collect())));
+            row
         });
         assert_eq!(result.unwrap(), Vec::from_iter(expected), "seed {seed}");
     }
@@ -111,11 +118,14 @@ fn a_quantity_sums_the_products_along_all_paths() {
         case.rows
             .iter_mut()
             .for_each(|row| row[2] = row[2].or(Some(3)));
+        let direction = [Direction::Forward, Direction::Backward][seed as usize / 2 % 2];
+        let options = QuantitiesOptions::from("number").with_direction(direction);
         let result = case.run(
             seed,
-            Traversal::quantities("number"),
+            Question::Quantities(options),
             has_sources.then_some(false),
         );
+        let case = case.directed(direction);
         let sources = if has_sources {
             case.sources.clone()
         } else {
@@ -158,26 +168,33 @@ fn a_task_starts_when_its_last_predecessor_finishes() {
         let (case, mut rng) = (Case::any(seed), Rng::with_seed(seed));
         let tasks = case.nodes().into_iter().chain(case.sources.clone());
         let days = BTreeMap::from_iter(tasks.map(|node| (node, rng.usize(..4))));
-        let result = case.schedule(seed, &days);
+        let mut options = ScheduleOptions::default();
+        options.lag = (seed % 2 == 0).then(|| "lag".into());
+        // Times are in units, of which a whole lag has four if they are quarters.
+        let scale = i64::from(options.lag.is_some()) * if case.fractional { 4 } else { 1 };
+        let result = case.schedule(seed, options, &days);
         if case.has_cycle(&case.nodes()) {
             assert_names_a_cycle(result);
             continue;
         }
-        // The work that must come before each task, and after it.
-        let (mut before, mut after) = ([0; 41], [0; 41]);
-        for (from, to, _) in (0..41).flat_map(|_| case.edges()) {
-            before[to] = before[to].max(before[from] + days[&from]);
-            after[from] = after[from].max(after[to] + days[&to]);
+        let edges = Vec::from_iter(
+            case.edges()
+                .map(|(from, to, weight)| (from, to, scale * Case::lag(weight))),
+        );
+        // The time that must pass before each task, and after it.
+        let (mut before, mut after, day) = ([0; 41], [0; 41], |node: usize| days[&node] as i64);
+        for &(from, to, lag) in (0..41).flat_map(|_| &edges) {
+            before[to] = before[to].max(before[from] + day(from) + lag);
+            after[from] = after[from].max(after[to] + day(to) + lag);
         }
-        let finish = |node: usize| before[node] + days[&node];
+        let finish = |node: usize| before[node] + day(node);
         let end = days.keys().map(|node| finish(*node)).max().unwrap_or(0);
         let order = BTreeSet::from_iter(days.keys().map(|node| (before[*node], *node)));
         let expected = order.into_iter().map(|(start, node)| {
-            let last = case
-                .edges()
-                .filter(|(from, to, _)| *to == node && finish(*from) == start);
+            let last = (edges.iter())
+                .filter(|(from, to, lag)| *to == node && finish(*from) + lag == start);
             let [start, finish, slack] = [start, finish(node), end - finish(node) - after[node]]
-                .map(|units| case.number(units));
+                .map(|units| case.number(units as usize));
             vec![
                 case.value(node),
                 start,

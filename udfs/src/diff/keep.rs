@@ -5,7 +5,7 @@ use datafusion::logical_expr::{Expr, lit};
 use datafusion::prelude::DataFrame;
 use ragged_kernels::diff::{self, ConstantDiff, IdxType, TableDiffOptions};
 
-use super::operator::{on_frames, prepare};
+use super::operator::{DiffOptions, on_frames, prepare};
 use super::parameters::{IDX_TYPE, RELATIONS, X, Y};
 use crate::help::Help;
 use crate::options::option_text;
@@ -81,16 +81,10 @@ pub fn list_keep_idx(x: Expr, y: Expr, idx_type: IdxType) -> Expr {
 
 /// The rows of `x` whose first column is in `y`'s only one: `value`, `idx`, and `x`'s further
 /// columns. If `x` ends in a sort, `idx` counts in that order.
-pub fn table_keep(x: DataFrame, y: DataFrame, idx_type: IdxType) -> Result<DataFrame> {
-    on_frames(&TABLE_KEEP, [x, y], None, idx_type)
-}
-
-/// The rows of `x` whose columns `keys` are in those of `y`: all of `x`'s columns, and `idx`.
-pub fn list_keep_by_keys(
+pub fn table_keep(
     x: DataFrame,
     y: DataFrame,
-    keys: &[&str],
-    idx_type: IdxType,
+    options: impl Into<DiffOptions>,
 ) -> Result<DataFrame> {
-    on_frames(&TABLE_KEEP, [x, y], Some(keys), idx_type)
+    on_frames(&TABLE_KEEP, [x, y], options.into())
 }

@@ -40,7 +40,7 @@ pub(super) fn prepare(kernel: TableDiffOptions, options: &Options) -> Result<Bin
             .iter()
             .map(|field| field.as_ref().clone().with_nullable(true));
         let x = Schema::new(Vec::from_iter(fields));
-        let diff = TableDiff::try_new_with_options(&x, y, kernel.clone()).map_err(from_kernel)?;
+        let diff = TableDiff::try_new(&x, y, kernel.clone()).map_err(from_kernel)?;
         Ok(Arc::new(DiffOperator {
             schema: diff.schema(),
             x,
@@ -50,16 +50,46 @@ pub(super) fn prepare(kernel: TableDiffOptions, options: &Options) -> Result<Bin
     }))
 }
 
+/// The options of a table difference on frames. An [`IdxType`] alone converts into them.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DiffOptions {
+    /// The type of `idx`.
+    pub idx_type: IdxType,
+    /// The columns to compare, which both frames have. The result is then all of `x`'s columns, and `idx`.
+    pub keys: Option<Vec<String>>,
+}
+
+impl DiffOptions {
+    /// Sets the type of `idx`.
+    pub fn with_idx_type(self, idx_type: IdxType) -> Self {
+        Self { idx_type, ..self }
+    }
+
+    /// Sets the columns to compare.
+    pub fn with_keys(self, keys: &[&str]) -> Self {
+        let keys = Some(keys.iter().map(|key| (*key).to_owned()).collect());
+        Self { keys, ..self }
+    }
+}
+
+impl From<IdxType> for DiffOptions {
+    fn from(idx_type: IdxType) -> Self {
+        Self::default().with_idx_type(idx_type)
+    }
+}
+
 pub(super) fn on_frames(
     function: &'static TableFunction,
     [x, y]: [DataFrame; 2],
-    keys: Option<&[&str]>,
-    idx_type: IdxType,
+    options: DiffOptions,
 ) -> Result<DataFrame> {
+    let keys =
+        (options.keys.as_ref()).map(|keys| names(&Vec::from_iter(keys.iter().map(String::as_str))));
     function.on_frames(
         x,
-        Some(y),
-        [("idx_type", choice(idx_type)), ("keys", keys.map(names))],
+        [y],
+        [("idx_type", choice(options.idx_type)), ("keys", keys)],
     )
 }
 
@@ -84,13 +114,11 @@ impl DiffOperator {
             .kernel
             .clone()
             .with_monitor(Arc::clone(&context.monitor) as _);
-        let diff = TableDiff::try_new_with_options(&self.x, &y.schema(), options);
+        let diff = TableDiff::try_new(&self.x, &y.schema(), options);
         let diff = diff
             .and_then(|diff| diff.project(columns))
             .map_err(from_kernel)?;
-        context
-            .consume(diff, y, TableDiff::exclude_concurrently)
-            .await
+        context.consume(diff, y, TableDiff::exclude).await
     }
 }
 

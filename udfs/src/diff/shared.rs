@@ -25,8 +25,8 @@ use super::operator::{DiffOperator, numbered};
 use crate::error::from_kernel;
 use crate::lock::lock;
 use crate::table::context::joined;
-use crate::table::exec::TableExec;
-use crate::table::share::share;
+use crate::table::exec::node::TableExec;
+use crate::table::exec::share::share;
 
 /// Replaces each round-robin repartitioning of a difference. It has to follow DataFusion's own rules,
 /// and is only for plans that run in one process.

@@ -2,7 +2,7 @@
 
 use datafusion::error::Result;
 use datafusion::prelude::DataFrame;
-use ragged_kernels::graph::{ComponentKind, Traversal};
+use ragged_kernels::graph::{ComponentKind, Question};
 
 use super::operator::prepare;
 use super::parameters::EDGES;
@@ -30,7 +30,7 @@ pub(crate) static GRAPH_COMPONENTS: TableFunction = TableFunction {
     },
     prepare: |options| {
         let kind = options.choice("kind")?.unwrap_or_default();
-        prepare(Traversal::components(kind), options)
+        prepare(Question::Components(kind), options)
     },
 };
 

@@ -2,7 +2,7 @@
 
 use datafusion::error::Result;
 use datafusion::prelude::DataFrame;
-use ragged_kernels::graph::Traversal;
+use ragged_kernels::graph::Question;
 
 use super::operator::prepare;
 use super::parameters::EDGES;
@@ -19,7 +19,7 @@ pub(crate) static GRAPH_CYCLES: TableFunction = TableFunction {
         advice: &[],
         example: "SELECT count(*) FROM graph_cycles((SELECT value, (value + 1) % 3 FROM range(5))); -- 3",
     },
-    prepare: |options| prepare(Traversal::cycles(), options),
+    prepare: |options| prepare(Question::Cycles, options),
 };
 
 /// The nodes that lie on a cycle: `node`, `component`.

@@ -6,45 +6,92 @@ use datafusion::arrow::array::{BooleanArray, RecordBatch};
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::arrow::error::ArrowError;
 use datafusion::common::cast::as_boolean_array;
-use datafusion::common::{Result, internal_err};
+use datafusion::common::{Result, ScalarValue, internal_err};
 use datafusion::execution::SendableRecordBatchStream;
+use datafusion::execution::memory_pool::MemoryReservation;
+use datafusion::logical_expr::Expr;
 use datafusion::physical_expr::PhysicalExpr;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryFutureExt, TryStreamExt};
-use ragged_kernels::graph::{GraphQuery, OutputOptions, Traversal};
+use ragged_kernels::graph::{Argument, Graph, GraphQuery, OutputOptions, Question, Role};
 
+use super::narrowing::{SOURCE_FILTER, narrow};
 use crate::error::from_kernel;
 use crate::options::Options;
 use crate::table::context::KernelContext;
-use crate::table::function::{Bind, WRITTEN_SOURCES};
+use crate::table::function::Bind;
 use crate::table::operator::{Demand, Operator};
 
-/// Batches of sources or durations that share one hand-over to another thread.
-const HANDOVER: usize = 16;
-
-pub(super) fn prepare(traversal: Traversal, options: &Options) -> Result<Bind, ArrowError> {
-    let has_written_sources = options.boolean(WRITTEN_SOURCES) == Some(true);
+pub(super) fn prepare(question: Question, options: &Options) -> Result<Bind, ArrowError> {
+    let roles: &[_] = match question {
+        Question::Routes(_) => &[("pairs", Role::Pairs)],
+        Question::Schedule(_) => &[("durations", Role::Durations)],
+        _ => &[("sources", Role::Sources), ("targets", Role::Targets)],
+    };
+    let given = roles.iter().filter(|(name, _)| !options.is_omitted(name));
+    let roles = Vec::from_iter(given.map(|(name, role)| (*role, options.is_written(name))));
+    let source_filter = match options.value(SOURCE_FILTER) {
+        Some(ScalarValue::List(list)) => {
+            Some(RecordBatch::try_from_iter([("source", list.value(0))])?)
+        }
+        _ => None,
+    };
     Ok(Box::new(move |inputs| {
-        let [edges, second @ ..] = inputs else {
+        let [edges, others @ ..] = inputs else {
             return internal_err!("a graph function has no edges");
         };
-        let query =
-            GraphQuery::try_new(traversal.clone(), edges, second.first().map(AsRef::as_ref));
-        Ok(Arc::new(GraphOperator {
-            schema: query.map_err(from_kernel)?.schema(),
-            traversal,
-            has_written_sources,
-        }))
+        let mut operator = GraphOperator {
+            schema: Arc::clone(edges),
+            graph: None,
+            question,
+            roles,
+            source_filter,
+        };
+        let arguments =
+            operator.arguments(others.iter().map(|schema| (Arc::clone(schema), vec![])));
+        operator.schema = operator
+            .question
+            .schema(edges, arguments)
+            .map_err(from_kernel)?;
+        Ok(Arc::new(operator))
     }))
 }
 
-/// Builds a graph from its first input, and takes sources or durations from its second.
-#[derive(Debug)]
+/// Asks a kept graph, or else builds one from its first input. Its other inputs are the arguments.
+#[derive(Clone, Debug)]
 pub struct GraphOperator {
     /// The function and its options.
-    pub traversal: Traversal,
-    has_written_sources: bool,
+    pub question: Question,
+    graph: Option<Graph>,
+    /// Of each argument, and whether it was written out.
+    roles: Vec<(Role, bool)>,
+    source_filter: Option<RecordBatch>,
     schema: SchemaRef,
+}
+
+impl GraphOperator {
+    /// The `relations` after `edges`, as the kernel takes them.
+    pub fn arguments(
+        &self,
+        relations: impl IntoIterator<Item = (SchemaRef, Vec<RecordBatch>)>,
+    ) -> Vec<Argument> {
+        let given =
+            self.roles
+                .iter()
+                .zip(relations)
+                .map(|((role, is_written), (schema, batches))| {
+                    let argument = Argument::new(*role, schema, batches);
+                    if *is_written {
+                        argument.written()
+                    } else {
+                        argument
+                    }
+                });
+        let filter = self.source_filter.iter();
+        let filter = filter
+            .map(|nodes| Argument::new(Role::SourceFilter, nodes.schema(), vec![nodes.clone()]));
+        given.chain(filter).collect()
+    }
 }
 
 impl Operator for GraphOperator {
@@ -57,18 +104,30 @@ impl Operator for GraphOperator {
     }
 
     fn ordering(&self) -> &'static [&'static str] {
-        self.traversal.ordering()
+        self.question.ordering()
     }
 
     fn columns_read(&self, input: usize, columns: &Schema, _: &[&str]) -> Vec<usize> {
         let is_read = |i: &usize| {
-            input > 0 || *i < 2 || self.traversal.edge_column() == Some(columns.field(*i).name())
+            *i < 2 || input == 0 && self.question.reads_column(columns.field(*i).name())
         };
         (0..columns.fields().len()).filter(is_read).collect()
     }
 
-    fn costly_column(&self) -> Option<&'static str> {
-        Some("path")
+    fn costly_columns(&self) -> &'static [&'static str] {
+        &["path", "edges"]
+    }
+
+    fn narrow(&self, filter: &Expr, options: &mut Options) -> bool {
+        narrow(&self.question, filter, options)
+    }
+
+    fn on_graph(&self, graph: &Graph) -> Option<Arc<dyn Operator>> {
+        let graph = Some(graph.clone());
+        Some(Arc::new(Self {
+            graph,
+            ..self.clone()
+        }))
     }
 
     fn run(
@@ -77,45 +136,62 @@ impl Operator for GraphOperator {
         demand: Demand,
         context: KernelContext,
     ) -> BoxStream<'static, Result<RecordBatch>> {
-        let traverse = async move {
-            let (edges, second) = (inputs.remove(0), inputs.pop());
-            let second_schema = second.as_ref().map(|second| second.schema());
-            let (traversal, monitor) = (self.traversal.clone(), Arc::clone(&context.monitor));
-            let mut query = GraphQuery::try_new_monitored(
-                traversal,
-                &edges.schema(),
-                second_schema.as_deref(),
-                monitor,
-            )
-            .map_err(from_kernel)?;
-            if self.has_written_sources {
-                query = query.with_written_sources();
+        let answer = async move {
+            let edges = self.graph.is_none().then(|| inputs.remove(0));
+            let (held, mut relations) = (context.monitor.reservation(), Vec::new());
+            for input in inputs {
+                relations.push((input.schema(), collect(input, &held).await?));
             }
-            query = context
-                .consume(query, edges, GraphQuery::add_edges_concurrently)
-                .await?;
-            if let Some(second) = second {
-                let mut groups = second.try_chunks(HANDOVER);
-                while let Some(batches) = groups.try_next().await.map_err(|failure| failure.1)? {
-                    let add = move || {
-                        batches
-                            .iter()
-                            .try_for_each(|batch| query.add_sources(batch))
-                            .map(|()| query)
-                    };
-                    query = context.offload(add).await?;
+            let (question, arguments) = (self.question.clone(), self.arguments(relations));
+            let (monitor, output) = (
+                Some(Arc::clone(&context.monitor) as _),
+                output(demand, &context),
+            );
+            let batches = match (self.graph.clone(), edges) {
+                (Some(graph), _) => {
+                    context
+                        .offload(move || graph.ask(&question, arguments, monitor, output))
+                        .await
                 }
-            }
-            let mut output = OutputOptions::default()
-                .with_columns(demand.columns)
-                .with_limit(demand.limit.unwrap_or(usize::MAX))
-                .with_batch_size(context.batch_size());
-            if let Some(filter) = demand.filter {
-                output = output.with_path_filter(move |batch| Ok(may_pass(filter.as_ref(), batch)));
-            }
-            Ok(context.stream_from(context.offload(move || query.execute(output)).await?))
+                (None, Some(edges)) => {
+                    let query = GraphQuery::try_new(question, edges.schema(), arguments, monitor);
+                    let query = context
+                        .consume(query.map_err(from_kernel)?, edges, GraphQuery::add_edges)
+                        .await?;
+                    context.offload(move || query.execute(output)).await
+                }
+                (None, None) => internal_err!("a graph function has no edges"),
+            };
+            batches.map(|batches| context.stream_from(batches))
         };
-        traverse.try_flatten_stream().boxed()
+        answer.try_flatten_stream().boxed()
+    }
+}
+
+async fn collect(
+    rows: SendableRecordBatchStream,
+    held: &MemoryReservation,
+) -> Result<Vec<RecordBatch>> {
+    let reserved = rows.and_then(async |batch| {
+        // A slice counts only its own rows, as it may be one of thousands from one array.
+        let sizes = batch
+            .columns()
+            .iter()
+            .map(|column| column.to_data().get_slice_memory_size());
+        held.try_grow(sizes.sum::<Result<usize, _>>()?)
+            .map(|()| batch)
+    });
+    reserved.try_collect().await
+}
+
+fn output(demand: Demand, context: &KernelContext) -> OutputOptions {
+    let output = OutputOptions::default()
+        .with_columns(demand.columns)
+        .with_limit(demand.limit.unwrap_or(usize::MAX))
+        .with_batch_size(context.batch_size());
+    match demand.filter {
+        Some(filter) => output.with_path_filter(move |batch| Ok(may_pass(filter.as_ref(), batch))),
+        None => output,
     }
 }
 

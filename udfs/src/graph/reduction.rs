@@ -2,7 +2,7 @@
 
 use datafusion::error::Result;
 use datafusion::prelude::DataFrame;
-use ragged_kernels::graph::{OnCycle, Traversal};
+use ragged_kernels::graph::{OnCycle, Question};
 
 use super::operator::prepare;
 use super::parameters::EDGES;
@@ -33,7 +33,7 @@ pub(crate) static GRAPH_REDUCTION: TableFunction = TableFunction {
     },
     prepare: |options| {
         let on_cycle = options.choice("on_cycle")?.unwrap_or_default();
-        prepare(Traversal::reduction(on_cycle)?, options)
+        prepare(Question::Reduction(on_cycle), options)
     },
 };
 

@@ -6,12 +6,12 @@ use datafusion::arrow::error::ArrowError;
 use datafusion::common::{ScalarValue, not_impl_err};
 use datafusion::error::Result;
 use datafusion::prelude::DataFrame;
-use ragged_kernels::graph::{Distance, ShortestPathsOptions, Traversal};
+use ragged_kernels::graph::{Distance, Question, ShortestPathsOptions};
 
 use super::operator::prepare;
-use super::parameters::{DIRECTION, EDGES, SOURCES};
+use super::parameters::{DIRECTION, EDGE_ID, EDGES, SOURCES, WEIGHT};
 use crate::help::Help;
-use crate::options::choice;
+use crate::options::{choice, column};
 use crate::parameter::{Kind, Parameter};
 use crate::table::function::TableFunction;
 
@@ -19,22 +19,18 @@ pub(crate) static GRAPH_SHORTEST_PATHS: TableFunction = TableFunction {
     help: Help {
         name: "graph_shortest_paths",
         description: "How far each node is from its nearest source, and by what way: node, distance, \
-            depth, parent, source, path. Without sources, they are the roots.",
+            depth, parent, source, path. Without sources, they are the roots. An edge weighs 1 by default. For pairs, use graph_routes.",
         parameters: &[
             EDGES,
             SOURCES,
-            Parameter::new(
-                "weight",
-                Kind::Text,
-                "The column of edges that holds weights: numbers or durations, not negative. Each edge \
-                 weighs 1 by default.",
-            ),
+            WEIGHT,
             Parameter::new(
                 "max_distance",
                 Kind::Number,
                 "The greatest distance to give, of the same kind as the weights.",
             ),
             DIRECTION,
+            EDGE_ID,
         ],
         required: 1,
         advice: &[("no root reaches", ". Pass sources to say where paths start")],
@@ -42,10 +38,11 @@ pub(crate) static GRAPH_SHORTEST_PATHS: TableFunction = TableFunction {
     },
     prepare: |options| {
         let mut paths = ShortestPathsOptions::default();
-        paths.weight = options.text("weight").map(str::to_owned);
+        paths.weight = options.column("weight");
+        paths.edge_id = options.column("edge_id");
         paths.max_distance = options.value("max_distance").map(to_distance).transpose()?;
         paths.direction = options.choice("direction")?.unwrap_or_default();
-        prepare(Traversal::shortest_paths(paths), options)
+        prepare(Question::ShortestPaths(paths), options)
     },
 };
 
@@ -61,7 +58,8 @@ pub fn graph_shortest_paths(
         edges,
         sources,
         [
-            ("weight", options.weight.map(Into::into)),
+            ("weight", column(options.weight)),
+            ("edge_id", column(options.edge_id)),
             ("max_distance", max_distance),
             ("direction", choice(options.direction)),
         ],

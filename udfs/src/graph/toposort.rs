@@ -2,10 +2,10 @@
 
 use datafusion::error::Result;
 use datafusion::prelude::DataFrame;
-use ragged_kernels::graph::{OnCycle, SortStyle, Traversal};
+use ragged_kernels::graph::{Question, ToposortOptions};
 
 use super::operator::prepare;
-use super::parameters::{EDGES, SOURCES};
+use super::parameters::{EDGES, ONE_DIRECTION, SOURCES};
 use crate::help::Help;
 use crate::options::choice;
 use crate::parameter::{Kind, Parameter};
@@ -31,6 +31,7 @@ pub(crate) static GRAPH_TOPOSORT: TableFunction = TableFunction {
                 Kind::Choice(&["plain", "paddle"]),
                 "'plain' (the default), or 'paddle' for PaddlePaddle's sort.",
             ),
+            ONE_DIRECTION,
         ],
         required: 1,
         advice: &[(
@@ -41,37 +42,13 @@ pub(crate) static GRAPH_TOPOSORT: TableFunction = TableFunction {
         example: "SELECT node FROM graph_toposort((SELECT 'libc', 'git')) WHERE idx = 0; -- libc",
     },
     prepare: |options| {
-        let style = options.choice("style")?.unwrap_or_default();
-        prepare(
-            Traversal::toposort(options.choice("on_cycle")?, style)?,
-            options,
-        )
+        let mut sort = ToposortOptions::default();
+        sort.on_cycle = options.choice("on_cycle")?;
+        sort.style = options.choice("style")?.unwrap_or_default();
+        sort.direction = options.choice("direction")?.unwrap_or_default();
+        prepare(Question::Toposort(sort), options)
     },
 };
-
-/// The options of [`graph_toposort`].
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ToposortOptions {
-    /// What to do about a cycle; an error unless set. [`SortStyle::Paddle`] takes none.
-    pub on_cycle: Option<OnCycle>,
-    /// Whose sort to reproduce.
-    pub style: SortStyle,
-}
-
-impl ToposortOptions {
-    /// Sets what to do about a cycle.
-    pub fn with_on_cycle(mut self, on_cycle: OnCycle) -> Self {
-        self.on_cycle = Some(on_cycle);
-        self
-    }
-
-    /// Sets whose sort to reproduce.
-    pub fn with_style(mut self, style: SortStyle) -> Self {
-        self.style = style;
-        self
-    }
-}
 
 /// A topological order of all nodes, or of `sources` and what they reach: `node`, `idx`, `level`,
 /// `component`.
@@ -86,6 +63,7 @@ pub fn graph_toposort(
         [
             ("on_cycle", options.on_cycle.and_then(choice)),
             ("style", choice(options.style)),
+            ("direction", choice(options.direction)),
         ],
     )
 }

@@ -19,10 +19,10 @@ use crate::file::location::Location;
 use crate::help::Help;
 use crate::options::Options;
 use crate::parameter::{Kind, Parameter};
-use crate::table::call::Call;
 use crate::table::context::KernelContext;
 use crate::table::function::{Bind, TableFunction};
 use crate::table::operator::{Demand, Operator, in_batches};
+use crate::table::plan::call::Call;
 
 const PATH: Parameter = Parameter::new("path", Kind::Path, "The path or URL of one file.");
 

@@ -1,13 +1,15 @@
 //! Running kernels within a query: off the runtime, in its memory pool, and only while it lives.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::error::ArrowError;
 use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::{DataFusionError, Result};
-use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
+use datafusion::execution::memory_pool::{
+    MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation,
+};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, Gauge, MetricBuilder, Time};
 use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
@@ -18,6 +20,14 @@ use crate::error::from_kernel;
 
 /// Batches that share one hand-over to another thread.
 const HANDOVER: usize = 8;
+
+/// Each thread that takes in rows has about a megabyte of them half filled. Under a memory limit, a
+/// further one runs for each so many bytes, so that those stay a small part of it.
+const BYTES_A_THREAD: usize = 16 << 20;
+
+/// Asking reads several files, which takes longer than a small question does.
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
 /// One execution of an operator.
 #[derive(Clone, Debug)]
@@ -31,12 +41,18 @@ pub struct KernelContext {
 impl KernelContext {
     /// Registers `name` with the memory pool, and its time and peak memory with `metrics`.
     pub fn new(name: &str, context: Arc<TaskContext>, metrics: &ExecutionPlanMetricsSet) -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let limit = match context.memory_pool().memory_limit() {
+            MemoryLimit::Finite(limit) => limit,
+            _ => usize::MAX,
+        };
+        let threads = context.session_config().target_partitions().min(*CORES);
         let monitor = PoolMonitor {
             reservation: MemoryConsumer::new(name).register(context.memory_pool()),
             peak: MetricBuilder::new(metrics).gauge("peak_mem_used", 0),
             cancelled: AtomicBool::new(false),
-            threads: context.session_config().target_partitions().min(cores),
+            threads: threads.min(1 + limit / BYTES_A_THREAD),
+            pool: Arc::clone(context.memory_pool()),
+            limit,
         };
         Self {
             task: context,
@@ -142,6 +158,8 @@ pub(crate) struct PoolMonitor {
     peak: Gauge,
     cancelled: AtomicBool,
     threads: usize,
+    pool: Arc<dyn MemoryPool>,
+    limit: usize,
 }
 
 impl PoolMonitor {
@@ -165,6 +183,10 @@ impl Monitor for PoolMonitor {
 
     fn threads(&self) -> usize {
         self.threads
+    }
+
+    fn available(&self) -> usize {
+        self.limit.saturating_sub(self.pool.reserved())
     }
 
     fn check(&self) -> Result<(), ArrowError> {

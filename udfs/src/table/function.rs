@@ -5,17 +5,14 @@ use std::sync::Arc;
 
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::arrow::error::ArrowError;
-use datafusion::common::{Result, ScalarValue, plan_datafusion_err};
+use datafusion::common::{DataFusionError, Result, ScalarValue, plan_datafusion_err};
 use datafusion::logical_expr::Documentation;
 
 use super::operator::Operator;
 use crate::error::advise;
 use crate::help::Help;
 use crate::options::Options;
-use crate::parameter::Kind;
-
-/// The option which says that the sources were written out, and are no relation.
-pub const WRITTEN_SOURCES: &str = "_written_sources";
+use crate::parameter::{Kind, Parameter};
 
 /// Checks the columns of a call's relations, and makes its operator.
 pub type Bind = Box<dyn FnOnce(&[SchemaRef]) -> Result<Arc<dyn Operator>>>;
@@ -34,7 +31,7 @@ impl TableFunction {
     pub(super) fn positional(&self) -> usize {
         let parameters = self.help.parameters.iter();
         parameters
-            .take_while(|p| !p.is_option() || p.kind == Kind::Path)
+            .take_while(|p| !p.is_option() && !p.is_named || p.kind == Kind::Path)
             .count()
     }
 
@@ -92,6 +89,17 @@ impl Invocation {
     /// The function's name.
     pub fn name(&self) -> &'static str {
         self.function.help.name
+    }
+
+    /// The parameters of its relations, and then any that were not given.
+    pub fn relations(&self) -> impl Iterator<Item = &'static Parameter> {
+        let parameters = self.function.help.parameters.iter();
+        parameters.filter(|p| !p.is_option() && !self.options.is_omitted(p.name))
+    }
+
+    /// An error of its kernel as DataFusion's, with advice.
+    pub fn explain(&self, error: ArrowError) -> DataFusionError {
+        self.function.help.explain(error)
     }
 
     /// The operator for relations with these columns.

@@ -8,10 +8,13 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::common::Result;
 use datafusion::execution::SendableRecordBatchStream;
+use datafusion::logical_expr::Expr;
 use datafusion::physical_expr::{LexOrdering, PhysicalExpr};
 use futures::stream::{self, BoxStream, StreamExt};
+use ragged_kernels::graph::Graph;
 
 use super::context::KernelContext;
+use crate::options::Options;
 
 /// A table function that knows its options, and the columns of its relations.
 pub trait Operator: Any + Debug + Send + Sync {
@@ -39,8 +42,19 @@ pub trait Operator: Any + Debug + Send + Sync {
         None
     }
 
-    /// A column that costs so much that it is worth knowing first which rows a filter will drop.
-    fn costly_column(&self) -> Option<&'static str> {
+    /// Columns that cost so much that it is worth knowing first which rows a filter will drop.
+    fn costly_columns(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Tells whether it can save work by knowing of `filter`, and if so changes its `options` to that end.
+    /// The filter is still applied to the result.
+    fn narrow(&self, _filter: &Expr, _options: &mut Options) -> bool {
+        false
+    }
+
+    /// The operator that takes `graph` in place of its first relation, if there is one.
+    fn on_graph(&self, _graph: &Graph) -> Option<Arc<dyn Operator>> {
         None
     }
 
@@ -70,7 +84,7 @@ pub struct Demand {
     pub columns: Vec<usize>,
     /// Later rows will be dropped.
     pub limit: Option<usize>,
-    /// Rows that fail it will be dropped. It reads those columns, but not the costly one.
+    /// Rows that fail it will be dropped. It reads those columns, but not the costly ones.
     pub filter: Option<Arc<dyn PhysicalExpr>>,
 }
 

@@ -1,0 +1,8 @@
+//! Files as tables.
+
+pub(crate) mod csv;
+mod handle;
+mod lines;
+pub(crate) mod readers;
+pub(crate) mod tables;
+pub(crate) mod wait;
