@@ -220,7 +220,7 @@ impl ExecutionPlan for CommitExec {
             let runtime = context.runtime_env();
             let open = Arc::clone(&draft).open(&runtime).await?;
             let counts = input
-                .execute(partition, context)?
+                .execute(partition, open.context(&context))?
                 .try_collect::<Vec<_>>()
                 .await;
             let counts = counts.map_err(|error| draft.explain(error))?;

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::{DataFusionError, Result, exec_datafusion_err, exec_err};
 use datafusion::datasource::listing::ListingTableUrl;
+use datafusion::execution::TaskContext;
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::object_store::buffered::BufWriter;
 use datafusion::object_store::path::Path as StorePath;
@@ -19,6 +20,7 @@ use futures::TryStreamExt;
 use tokio::io::AsyncWriteExt;
 use url::Url;
 
+use super::closable::Latch;
 use super::pipes::is_pipe;
 
 /// The bytes that an upload reads at once.
@@ -141,7 +143,7 @@ impl Draft {
             std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         }
         (builder.create(&self.folder)).map_err(|error| unwritable(&self.name, error))?;
-        Ok(OpenDraft(self))
+        Ok(OpenDraft(self, Latch::default()))
     }
 
     /// DataFusion drops the cause of a failure to finish a text file, and takes it for a bug of its own.
@@ -210,9 +212,14 @@ impl Target {
 }
 
 /// A draft that is being written. Dropping it removes what is left of it.
-pub(crate) struct OpenDraft(Arc<Draft>);
+pub(crate) struct OpenDraft(Arc<Draft>, Latch);
 
 impl OpenDraft {
+    /// The context in which to write it.
+    pub(crate) fn context(&self, query: &TaskContext) -> Arc<TaskContext> {
+        self.1.guard(query)
+    }
+
     pub(crate) async fn commit(self, runtime: &RuntimeEnv) -> Result<()> {
         if let Target::Remote(url) = &self.0.target {
             return self.0.upload(url, runtime).await;
@@ -226,6 +233,7 @@ impl OpenDraft {
 
 impl Drop for OpenDraft {
     fn drop(&mut self) {
+        self.1.close();
         let _ = fs::remove_dir_all(&self.0.folder);
     }
 }

@@ -1,5 +1,6 @@
 //! From a path to the files that it stands for, to read or to write.
 
+mod closable;
 pub(crate) mod downloads;
 pub(crate) mod draft;
 pub(crate) mod file_set;
