@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 
 from engines import THREADS, Measurement, measure_peer, measure_ragged
 from jobs import measure_jobs
-from report import Result, draw_chart, print_growth, print_jobs, print_ratios, print_threads
+from report import Result, draw_chart, print_growth, print_jobs, print_kept, print_ratios, print_threads
 from workloads import MAIN, TABLE_FUNCTIONS, VARIANTS, WORKLOADS
 
 T = TypeVar("T")
@@ -131,6 +131,7 @@ def main() -> None:
     parser.add_argument("--threads", action="store_true", help="run only ragged, on one thread and on two")
     parser.add_argument("--python", action="store_true", help="run the Python package beside the shell and Polars")
     parser.add_argument("--jobs", action="store_true", help="run whole jobs on files, beside DuckDB")
+    parser.add_argument("--kept", action="store_true", help="ask small questions of graphs that are built")
     parser.add_argument("--chart", type=Path, help="draw the ratios into this SVG or PNG file")
     parser.add_argument("--rounds", type=int, default=5, help="turns that ragged and its closest peers take")
     parser.add_argument("--limit", type=float, default=15, help="seconds for one peer's load and runs")
@@ -152,6 +153,10 @@ def main() -> None:
         print_threads((name, by_threads(name, args)) for name in names)
     elif args.python:
         compare_python(args)
+    elif args.kept:
+        from kept import measure_kept  # Only this mode needs the package.
+
+        print_kept(measure_kept())
     elif args.jobs:
         print_jobs(measure_jobs(args.shell))
     else:

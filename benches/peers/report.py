@@ -59,6 +59,12 @@ def print_jobs(rows: Iterable[tuple[str, float, float]]) -> None:
         print(f"| {job} | {ms:.0f} | {peer_ms:.0f} | {peer_ms / ms:.1f} |", flush=True)
 
 
+def print_kept(rows: Iterable[tuple[str, float, str, float]]) -> None:
+    print("| Question | µs | Beside | Its µs | Ratio |\n|---|--:|---|--:|--:|")
+    for question, us, other, other_us in rows:
+        print(f"| {question} | {us:.0f} | {other} | {other_us:.0f} | {other_us / us:.2f} |", flush=True)
+
+
 def draw_chart(results: list[Result], file: Path) -> None:
     from matplotlib.figure import Figure  # Slow to import, and each peer's process imports this file.
 
