@@ -6,6 +6,7 @@ use arrow_schema::DataType;
 use super::mask::Part;
 use super::partition::{ConstantDiff, Partition, positions_type, values_type};
 use super::positions::IdxType;
+use super::repeats::Repeats;
 use crate::error::Result;
 
 const VALUES: &str = "list_diff";
@@ -30,12 +31,27 @@ const POSITIONS: &str = "list_diff_idx";
 /// # Ok::<(), arrow_schema::ArrowError>(())
 /// ```
 pub fn list_diff(x: &dyn Datum, y: &dyn Datum) -> Result<ArrayRef> {
-    Partition::new(VALUES, x, y)?.values(Part::Absent)
+    list_diff_with_repeats(x, y, Repeats::Ignore)
+}
+
+/// As [`list_diff`], where `repeats` says how many elements of `x` one of `y` matches.
+pub fn list_diff_with_repeats(x: &dyn Datum, y: &dyn Datum, repeats: Repeats) -> Result<ArrayRef> {
+    Partition::new(VALUES, x, y, repeats)?.values(Part::Absent)
 }
 
 /// The 0-based positions in `x` of the elements that [`list_diff`] keeps.
 pub fn list_diff_idx(x: &dyn Datum, y: &dyn Datum, idx_type: IdxType) -> Result<ArrayRef> {
-    Partition::new(POSITIONS, x, y)?.positions(Part::Absent, idx_type)
+    list_diff_idx_with_repeats(x, y, idx_type, Repeats::Ignore)
+}
+
+/// The 0-based positions in `x` of the elements that [`list_diff_with_repeats`] keeps.
+pub fn list_diff_idx_with_repeats(
+    x: &dyn Datum,
+    y: &dyn Datum,
+    idx_type: IdxType,
+    repeats: Repeats,
+) -> Result<ArrayRef> {
+    Partition::new(POSITIONS, x, y, repeats)?.positions(Part::Absent, idx_type)
 }
 
 /// The type of [`list_diff`]'s result: `x`'s, where FixedSizeList becomes List.

@@ -55,10 +55,7 @@ impl<K: KeyType> ElementSet for Set<K> {
             let ys = Elements::<Keys<K>>::keys(&y, &self.x_type)?;
             self.has_null
                 .fetch_or(ys.nulls.is_some(), Ordering::Relaxed);
-            let keys = match ys.usable() {
-                Some(usable) => Mask::of(&usable).filter_keys(&ys.values)?,
-                None => ys.values,
-            };
+            let keys = Mask::usable_keys(ys)?;
             self.set.insert(&keys, |_, _| ())?;
             let count = keys.words.len();
             let is_first = self.added.fetch_add(count, Ordering::Relaxed) == 0;

@@ -7,6 +7,7 @@ use arrow_schema::DataType;
 use arrow_select::filter::{FilterBuilder, filter};
 
 use super::mask::Mask;
+use crate::equality::{Elements, KeyType};
 use crate::error::Result;
 use crate::hash::{Keys, LongStrings};
 use crate::layout::{Offsets, STRIDE, StringRows, Strings, Views};
@@ -52,6 +53,14 @@ impl Mask {
         let data = unsafe { data.build_unchecked() };
         debug_assert!(data.validate().is_ok());
         Ok(make_array(data))
+    }
+
+    /// The keys of those `elements` that can equal another.
+    pub(super) fn usable_keys<K: KeyType>(elements: Elements<Keys<K>>) -> Result<Keys<K>> {
+        match elements.usable() {
+            Some(usable) => Self::of(&usable).filter_keys(&elements.values),
+            None => Ok(elements.values),
+        }
     }
 
     pub(super) fn filter_keys<K: Key>(&self, keys: &Keys<K>) -> Result<Keys<K>> {

@@ -25,6 +25,7 @@ impl Part {
     }
 }
 
+#[derive(Debug)]
 pub(super) struct Mask {
     /// Has a spare word, so that 64 bits can be read or written at any position up to `len`.
     words: Vec<u64>,

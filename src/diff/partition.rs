@@ -6,10 +6,11 @@ use arrow_array::{Array, ArrayRef, Datum};
 use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType, Field, FieldRef};
 
-use super::element_set::{ElementSet, element_set};
 use super::mask::{Mask, Part};
 use super::positions::{IdxType, positions};
+use super::repeats::Repeats;
 use super::rows::absent_by_row;
+use super::subtrahend::Subtrahend;
 use crate::equality::{check_comparable, check_uuids};
 use crate::error::{Result, failed, wrong_type};
 use crate::layout::{Lists, build_list, element_field, list_like, row_count};
@@ -31,19 +32,28 @@ use crate::monitor::Reservation;
 pub struct ConstantDiff {
     x_type: DataType,
     y: Lists,
-    set: Box<dyn ElementSet>,
+    hashed: Subtrahend,
 }
 
 impl ConstantDiff {
     /// Prepares `y`, a list array of one row, for lists of `x_type`.
     pub fn try_new(x_type: &DataType, y: &dyn Array) -> Result<Self> {
+        Self::try_new_with_repeats(x_type, y, Repeats::Ignore)
+    }
+
+    /// The same, where `repeats` says how many elements of each list one of `y` matches.
+    pub fn try_new_with_repeats(
+        x_type: &DataType,
+        y: &dyn Array,
+        repeats: Repeats,
+    ) -> Result<Self> {
         const NAME: &str = "list_diff";
         let field = check_types(NAME, x_type, ("y", y.data_type()))?;
         let y = constant_list(NAME, "y", y)?;
         check_uuids(NAME, &y.elements, field.data_type())?;
         Ok(Self {
             x_type: x_type.clone(),
-            set: hash(field.data_type(), &y.elements)?,
+            hashed: hash(field.data_type(), &y.elements, repeats)?,
             y,
         })
     }
@@ -52,7 +62,7 @@ impl ConstantDiff {
         let list_type = list_like(&self.x_type, expect_list(function, x, &self.x_type)?);
         let x = dense_beside_constant(x, &self.y)?;
         check_uuids(function, &x.elements, self.y.elements.data_type())?;
-        let absent = self.set.absent(&x.elements)?;
+        let absent = self.hashed.absent_by_row(&x)?;
         Ok(Partition {
             function,
             x,
@@ -136,10 +146,10 @@ pub(super) fn position_field(idx_type: IdxType) -> FieldRef {
     Arc::new(Field::new_list_field(idx_type.data_type(), true))
 }
 
-fn hash(x_type: &DataType, y: &dyn Array) -> Result<Box<dyn ElementSet>> {
-    let set = element_set(x_type, Reservation::default());
-    set.extend(y)?;
-    Ok(set)
+fn hash(x_type: &DataType, y: &dyn Array, repeats: Repeats) -> Result<Subtrahend> {
+    let hashed = Subtrahend::new(x_type, repeats, Reservation::default());
+    hashed.extend(y)?;
+    Ok(hashed)
 }
 
 /// The one list that every row of `y` holds, if it is plain to see. Joins and foreign engines pass
@@ -171,12 +181,17 @@ pub(super) struct Partition {
 }
 
 impl Partition {
-    pub(super) fn new(function: &'static str, x: &dyn Datum, y: &dyn Datum) -> Result<Self> {
+    pub(super) fn new(
+        function: &'static str,
+        x: &dyn Datum,
+        y: &dyn Datum,
+        repeats: Repeats,
+    ) -> Result<Self> {
         let list_type = values_type(function, x.get().0.data_type(), y.get().0.data_type())?;
         let (x, y) = row_pairs(function, row_count(function, &[x, y])?, x, y)?;
         let absent = match repeated(&y) {
-            Some(y) => hash(x.elements.data_type(), &y)?.absent(&x.elements)?,
-            None => absent_by_row(&x, &y)?,
+            Some(y) => hash(x.elements.data_type(), &y, repeats)?.absent_by_row(&x)?,
+            None => absent_by_row(&x, &y, repeats)?,
         };
         Ok(Self {
             function,

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::counted_rows::cancel;
 use super::fingerprints::{SAMPLE, absent_strings, suits};
 use super::mask::Mask;
+use super::repeats::Repeats;
 use super::scan::{beats_building, scan};
 use crate::equality::{Elements, KeyType, with_key_type};
 use crate::error::Result;
@@ -13,10 +15,11 @@ use crate::layout::{Lists, Strings, is_string};
 use crate::simd::{Isa, Key, with_isa};
 
 /// Which elements of `x`, which is dense, are not in the same row of `y`.
-pub(super) fn absent_by_row(x: &Lists, y: &Lists) -> Result<Mask> {
-    let mut absent = match by_fingerprint(x, y)? {
+pub(super) fn absent_by_row(x: &Lists, y: &Lists, repeats: Repeats) -> Result<Mask> {
+    let quick = (repeats == Repeats::Ignore).then(|| by_fingerprint(x, y));
+    let mut absent = match quick.transpose()?.flatten() {
         Some(absent) => absent,
-        None => with_key_type!(x.elements.data_type(), K => absent_by_key::<K>(x, y))?,
+        None => with_key_type!(x.elements.data_type(), K => absent_by_key::<K>(x, y, repeats))?,
     };
     let nulls = |lists: &Lists| {
         lists
@@ -28,8 +31,16 @@ pub(super) fn absent_by_row(x: &Lists, y: &Lists) -> Result<Mask> {
         let y_nulls = nulls(y).map(|nulls| spans_among(&Mask::of(&!nulls.inner()), &y.spans));
         let mut spared = Mask::empty(x.elements.len());
         for (row, span) in x.spans.iter().enumerate() {
-            if y_nulls.as_ref().is_none_or(|nulls| nulls[row].is_empty()) {
-                spared.set_all(span.clone());
+            match (
+                y_nulls.as_ref().map_or(0, |nulls| nulls[row].len()),
+                repeats,
+            ) {
+                (0, _) => spared.set_all(span.clone()),
+                (_, Repeats::Ignore) => {}
+                (count, Repeats::Count) => {
+                    let nulls = span.clone().filter(|at| x_nulls.is_null(*at));
+                    nulls.skip(count).for_each(|at| spared.insert(at));
+                }
             }
         }
         absent.decide_nulls(&x_nulls, &spared);
@@ -56,7 +67,7 @@ fn by_fingerprint(x: &Lists, y: &Lists) -> Result<Option<Mask>> {
 }
 
 /// The bits of NULL elements are left undecided.
-fn absent_by_key<K: KeyType>(x: &Lists, y: &Lists) -> Result<Mask> {
+fn absent_by_key<K: KeyType>(x: &Lists, y: &Lists, repeats: Repeats) -> Result<Mask> {
     let target = x.elements.data_type();
     let xs = Elements::<Keys<K>>::keys(&x.elements, target)?;
     let ys = Elements::<Keys<K>>::keys(&y.elements, target)?;
@@ -68,7 +79,14 @@ fn absent_by_key<K: KeyType>(x: &Lists, y: &Lists) -> Result<Mask> {
         None => (ys.values, Cow::from(&y.spans)),
     };
     let mut absent = Mask::empty(x.elements.len());
-    with_isa!(isa => subtract(isa, (&xs.values, &x.spans), (&y_keys, &y_spans), &mut absent))?;
+    let (x, y) = ((&xs.values, &x.spans[..]), (&y_keys, &y_spans[..]));
+    match repeats {
+        Repeats::Ignore => with_isa!(isa => subtract(isa, x, y, &mut absent))?,
+        Repeats::Count => {
+            let valid = xs.nulls.as_ref().map(|nulls| Mask::of(nulls.inner()));
+            with_isa!(isa => cancel(isa, x, y, valid.as_ref(), &mut absent))?;
+        }
+    }
     Ok(absent)
 }
 

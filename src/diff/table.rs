@@ -1,13 +1,16 @@
 //! `list_diff` and `list_keep` over relations.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions, StructArray};
 use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 
-use super::element_set::{ElementSet, element_set};
-use super::mask::Part;
+use super::mask::{Mask, Part};
+use super::multiset::Matches;
 use super::positions::{IdxType, positions};
+use super::repeats::Repeats;
+use super::subtrahend::Subtrahend;
 use crate::equality::{check_comparable, check_uuids};
 use crate::error::{Result, check_named, find_column, invalid, wrong_type};
 use crate::monitor::{Monitor, Reservation};
@@ -19,6 +22,7 @@ pub struct TableDiffOptions {
     idx_type: IdxType,
     keys: Option<Vec<String>>,
     part: Part,
+    repeats: Repeats,
     monitor: Option<Arc<dyn Monitor>>,
 }
 
@@ -37,12 +41,18 @@ impl TableDiffOptions {
     }
 
     /// Compares these columns, which both relations have. A NULL in one is a value like any other.
-    /// The result then has all of `x`'s columns as they are, and `idx`.
+    /// The result then has all of `x`'s columns as they are, and `idx`, which replaces an `idx` of `x`
+    /// that is no key.
     pub fn with_keys(self, keys: Vec<String>) -> Self {
         Self {
             keys: Some(keys),
             ..self
         }
+    }
+
+    /// Sets how many rows of `x` one row of `y` matches.
+    pub fn with_repeats(self, repeats: Repeats) -> Self {
+        Self { repeats, ..self }
     }
 
     /// Has `monitor` approve the memory that `y` takes.
@@ -63,7 +73,8 @@ impl From<IdxType> for TableDiffOptions {
 /// The rows of a relation `x` whose first column is not in a one-column relation `y`.
 ///
 /// The result has the columns `value`, `idx`, and then `x`'s further ones. Only `y` is held. Once
-/// it is complete, batches of `x` may be passed in any order and from many threads.
+/// it is complete, batches of `x` may be passed in any order and from many threads. If repeats count,
+/// they must come in order, and only [`TableDiff::probe`] can be shared among threads.
 ///
 /// ```
 /// use arrow_array::record_batch;
@@ -82,7 +93,9 @@ pub struct TableDiff {
     function: &'static str,
     x: Relation,
     y: Relation,
-    set: Box<dyn ElementSet>,
+    hashed: Subtrahend,
+    /// If repeats count, the rows of `x` that have come.
+    rows_seen: AtomicUsize,
     part: Part,
     idx_type: IdxType,
     schema: SchemaRef,
@@ -131,6 +144,15 @@ impl TableDiff {
         }
 
         let mut columns = Vec::from_iter((0..fields.len()).map(Some));
+        let is_replaced = |column: &usize| keys.is_some() && !x.key_columns.contains(column);
+        if let Some(old) = fields
+            .iter()
+            .position(|field| field.name() == "idx")
+            .filter(is_replaced)
+        {
+            fields.remove(old);
+            columns.remove(old);
+        }
         let idx_at = keys.map_or(1, |_| fields.len());
         if keys.is_none() {
             fields[0] = Arc::new(fields[0].as_ref().clone().with_name("value"));
@@ -153,7 +175,8 @@ impl TableDiff {
         let reservation = options.monitor.map(Reservation::new).unwrap_or_default();
         Ok(Self {
             function,
-            set: element_set(&x.key_type(), reservation),
+            hashed: Subtrahend::new(&x.key_type(), options.repeats, reservation),
+            rows_seen: AtomicUsize::new(0),
             x,
             y,
             part: options.part,
@@ -177,12 +200,48 @@ impl TableDiff {
 
     /// Adds a batch to `y`. Any number of threads may do so at once.
     pub fn exclude(&self, y: &RecordBatch) -> Result<()> {
-        self.set.extend(&self.y.keys(self.function, y, &self.x)?)
+        self.hashed.extend(&self.y.keys(self.function, y, &self.x)?)
     }
 
     /// The kept rows of a batch of `x` that has `rows_before` rows before it.
     pub fn filter(&self, x: &RecordBatch, rows_before: usize) -> Result<RecordBatch> {
-        let mut kept = self.set.absent(&self.x.keys(self.function, x, &self.y)?)?;
+        self.finish(self.probe(x)?, rows_before)
+    }
+
+    /// The slow half of [`TableDiff::filter`], which takes batches in any order even if repeats count.
+    pub fn probe(&self, x: &RecordBatch) -> Result<Probed> {
+        let keys = self.x.keys(self.function, x, &self.y)?;
+        let outcome = match &self.hashed {
+            Subtrahend::Set(set) => Outcome::Absent(set.absent(&keys)?),
+            Subtrahend::Multiset(multiset) => Outcome::Matches(multiset.find(&keys)?),
+        };
+        Ok(Probed {
+            x: x.clone(),
+            outcome,
+        })
+    }
+
+    /// The other half, for a batch that this difference has probed.
+    pub fn finish(&self, probed: Probed, rows_before: usize) -> Result<RecordBatch> {
+        let Probed { x, outcome } = probed;
+        let mut kept = match (outcome, &self.hashed) {
+            (Outcome::Absent(absent), Subtrahend::Set(_)) => absent,
+            (Outcome::Matches(matches), Subtrahend::Multiset(multiset)) => {
+                if self.rows_seen.fetch_add(x.num_rows(), Ordering::Relaxed) != rows_before {
+                    return Err(invalid(
+                        self.function,
+                        "if repeats count, the batches of `x` must come in order",
+                    ));
+                }
+                multiset.cancel(matches)
+            }
+            _ => {
+                return Err(invalid(
+                    self.function,
+                    "another difference probed this batch",
+                ));
+            }
+        };
         self.part.select(&mut kept);
         let all = 0..x.num_rows();
         let columns = self.columns.iter().map(|column| match column {
@@ -198,6 +257,19 @@ impl TableDiff {
         let options = RecordBatchOptions::new().with_row_count(Some(kept.count()));
         RecordBatch::try_new_with_options(self.schema(), columns.collect::<Result<_>>()?, &options)
     }
+}
+
+/// A batch of `x` between [`TableDiff::probe`] and [`TableDiff::finish`].
+#[derive(Debug)]
+pub struct Probed {
+    x: RecordBatch,
+    outcome: Outcome,
+}
+
+#[derive(Debug)]
+enum Outcome {
+    Absent(Mask),
+    Matches(Matches),
 }
 
 /// The columns of `x` or `y`, and which of them are compared.

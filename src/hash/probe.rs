@@ -21,10 +21,12 @@ pub(crate) struct Block<'a> {
     /// The row of the first key.
     pub(crate) start: usize,
     /// Bit `i` is set if key `start + i` is in the set.
-    found: u64,
-    len: usize,
+    pub(crate) found: u64,
+    pub(crate) len: usize,
     /// In a numbered set, the number within its shard of each key that was found.
     numbers: &'a [u32; 64],
+    /// The number of shards, and where each key lies among them.
+    shards: (usize, &'a [Place; 64]),
 }
 
 impl Block<'_> {
@@ -32,6 +34,13 @@ impl Block<'_> {
     #[inline(always)]
     pub(crate) fn absent(&self) -> u64 {
         !self.found & (u64::MAX >> (64 - self.len))
+    }
+
+    /// The number of key `start + i`, which was found, as [`KeySet::number`](super::KeySet::number) has it.
+    #[inline(always)]
+    pub(crate) fn number(&self, i: usize) -> usize {
+        let (shards, places) = self.shards;
+        self.numbers[i % 64] as usize * shards + places[i % 64].shard
     }
 
     /// Passes the row and the number of each key that was found to `visit`. The set is numbered.
@@ -153,6 +162,7 @@ pub(crate) fn probe<K: Key, S: Deref<Target = Shard<K>>>(
             found,
             len: current.len(),
             numbers: &numbers,
+            shards: (shards.len(), places),
         });
         std::mem::swap(&mut places, &mut next);
     }
@@ -193,6 +203,7 @@ fn probe_perfect<K: Key>(
             found,
             len: words.len(),
             numbers: &numbers,
+            shards: (1, &[Place { shard: 0, slot: 0 }; 64]),
         });
     }
 }

@@ -14,29 +14,36 @@ use ragged_layouts::{Call, check_scalar_functions, seeds};
 pub fn run(call: &Call) -> Result<(DataType, ArrayRef), ArrowError> {
     let (a, b) = (&call.arguments[0], call.arguments.last().unwrap());
     let (s, t) = (a.array.data_type(), b.array.data_type());
+    let repeats = || call.options.last().unwrap().parse();
     Ok(match call.function {
         "list_diff" if b.constant && !a.constant && call.rows % 2 == 1 => (
             list_diff_type(s, t)?,
-            ConstantDiff::try_new(s, &b.array)?.list_diff(&a.array)?,
+            ConstantDiff::try_new_with_repeats(s, &b.array, repeats()?)?.list_diff(&a.array)?,
         ),
-        "list_diff" => (list_diff_type(s, t)?, list_diff(a, b)?),
+        "list_diff" => (
+            list_diff_type(s, t)?,
+            list_diff_with_repeats(a, b, repeats()?)?,
+        ),
         "list_diff_idx" => {
             let idx_type = call.options[0].parse()?;
             (
                 list_diff_idx_type(s, t, idx_type)?,
-                list_diff_idx(a, b, idx_type)?,
+                list_diff_idx_with_repeats(a, b, idx_type, repeats()?)?,
             )
         }
         "list_keep" if b.constant && !a.constant && call.rows % 2 == 1 => (
             list_keep_type(s, t)?,
-            ConstantDiff::try_new(s, &b.array)?.list_keep(&a.array)?,
+            ConstantDiff::try_new_with_repeats(s, &b.array, repeats()?)?.list_keep(&a.array)?,
         ),
-        "list_keep" => (list_keep_type(s, t)?, list_keep(a, b)?),
+        "list_keep" => (
+            list_keep_type(s, t)?,
+            list_keep_with_repeats(a, b, repeats()?)?,
+        ),
         "list_keep_idx" => {
             let idx_type = call.options[0].parse()?;
             (
                 list_keep_idx_type(s, t, idx_type)?,
-                list_keep_idx(a, b, idx_type)?,
+                list_keep_idx_with_repeats(a, b, idx_type, repeats()?)?,
             )
         }
         "list_lookup" => {

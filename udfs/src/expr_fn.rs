@@ -2,9 +2,13 @@
 //!
 //! Positions are 0-based.
 
-pub use crate::diff::difference::{list_diff, list_diff_idx};
+pub use crate::diff::difference::{
+    list_diff, list_diff_idx, list_diff_idx_with_repeats, list_diff_with_repeats,
+};
 pub use crate::diff::gather::list_gather;
-pub use crate::diff::keep::{list_keep, list_keep_idx};
+pub use crate::diff::keep::{
+    list_keep, list_keep_idx, list_keep_idx_with_repeats, list_keep_with_repeats,
+};
 pub use crate::diff::lookup::list_lookup;
 pub use crate::packed::count::packed_count;
 pub use crate::packed::get::{packed_get, packed_get_bytes};

@@ -25,7 +25,7 @@ mod stored_order;
 mod table;
 
 pub use functions::scalar_functions;
-pub use ragged_kernels::diff::IdxType;
+pub use ragged_kernels::diff::{IdxType, Repeats};
 pub use ragged_kernels::graph::{ComponentKind, Direction, Distance, OnCycle, SortStyle};
 pub use ragged_kernels::strings::{Axis, JoinOptions, JoinStyle};
 pub use registry::{SessionStateBuilderExt, register_all};

@@ -10,6 +10,8 @@ use datafusion::common::{DataFusionError, Result, ScalarValue, plan_datafusion_e
 pub enum Kind {
     /// Any expression, of a scalar function.
     Data,
+    /// As [`Kind::Data`], for integers.
+    Integers,
     /// As [`Kind::Data`], for a list that is hashed once if it is constant.
     HashedList,
     /// A query, a name, a path or a call of a table function.
@@ -24,7 +26,7 @@ pub enum Kind {
     Text,
     /// A list of text.
     ColumnNames,
-    /// One of these words, in any letter case.
+    /// One of these words, in any letter case. The first is the default.
     Choice(&'static [&'static str]),
     /// An integer from 0 on.
     Integer {
@@ -81,7 +83,20 @@ impl Parameter {
     pub fn is_option(&self) -> bool {
         !matches!(
             self.kind,
-            Kind::Data | Kind::HashedList | Kind::Relation | Kind::Rows | Kind::Sources
+            Kind::Data
+                | Kind::Integers
+                | Kind::HashedList
+                | Kind::Relation
+                | Kind::Rows
+                | Kind::Sources
+        )
+    }
+
+    /// Whether it takes nothing but numbers.
+    pub fn takes_number(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Integers | Kind::Integer { .. } | Kind::Number
         )
     }
 

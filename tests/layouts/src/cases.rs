@@ -140,13 +140,15 @@ impl Case {
         let (keep, positions) = (rng.usize(..3) == 0, rng.bool());
         self.options
             .extend(positions.then(|| pick(rng, &["int32", "int64"])));
+        let count = rng.bool();
+        self.options.push(if count { "count" } else { "ignore" });
         let part = move |row: &[Value]| {
             let item = |i: usize| match positions {
                 true => Value::Integer(i as i128),
                 false => row[0].list()[i].clone(),
             };
             Some(Value::List(
-                oracle::part(&row[0], &row[1], keep)
+                oracle::part(&row[0], &row[1], keep, count)
                     .into_iter()
                     .map(item)
                     .collect(),

@@ -5,12 +5,18 @@ use crate::value::Value;
 /// A row's result, or `None` where the function must fail.
 pub(crate) type Answer = Option<Value>;
 
-/// The positions of `x`'s elements that are `present` in `y`, or else of the others.
-pub(crate) fn part(x: &Value, y: &Value, present: bool) -> Vec<usize> {
-    let (x, y) = (x.list(), y.list());
-    (0..x.len())
-        .filter(|i| y.iter().any(|y| y.equals(&x[*i])) == present)
-        .collect()
+/// The positions of `x`'s elements that are `present` in `y`, or else of the others. If repeats
+/// `count`, an element of `y` is crossed out once it has matched.
+pub(crate) fn part(x: &Value, y: &Value, present: bool, count: bool) -> Vec<usize> {
+    let (x, mut y) = (x.list(), y.list().to_vec());
+    let is_wanted = |i: &usize| {
+        let found = y.iter().position(|y| y.equals(&x[*i]));
+        if let Some(at) = found.filter(|_| count) {
+            y.remove(at);
+        }
+        found.is_some() == present
+    };
+    (0..x.len()).filter(is_wanted).collect()
 }
 
 pub(crate) fn lookup(x: &Value, vocabulary: &Value, missing: &Value) -> Value {

@@ -24,7 +24,7 @@ pub(crate) static LIST_LOOKUP: ScalarFunction = ScalarFunction {
             ),
             Parameter::new(
                 "missing",
-                Kind::Data,
+                Kind::Integers,
                 "The integer for an element that is not found; NULL by default.",
             ),
         ],

@@ -7,4 +7,5 @@ pub(crate) mod lookup;
 pub(crate) mod operator;
 pub(crate) mod shared;
 
+mod constant;
 mod parameters;

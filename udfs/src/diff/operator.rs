@@ -5,27 +5,25 @@ use std::sync::Arc;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::arrow::error::ArrowError;
-use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::{Result, internal_err};
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::prelude::DataFrame;
-use futures::stream::{self, BoxStream};
+use futures::stream::BoxStream;
 use futures::{Stream, StreamExt, TryFutureExt, TryStreamExt};
-use ragged_kernels::diff::{IdxType, TableDiff, TableDiffOptions};
+use ragged_kernels::diff::{IdxType, Repeats, TableDiff, TableDiffOptions};
 
 use crate::error::from_kernel;
 use crate::options::{Options, choice};
 use crate::parameter::names;
-use crate::table::context::{KernelContext, joined};
+use crate::table::context::KernelContext;
 use crate::table::function::{Bind, TableFunction};
 use crate::table::operator::{Demand, Operator, in_batches};
 
-/// Batches that one task probes, if they are ready together. One alone is too quick to be worth
-/// waking a thread for.
-const GROUP: usize = 8;
-
 pub(super) fn prepare(kernel: TableDiffOptions, options: &Options) -> Result<Bind, ArrowError> {
-    let mut kernel = kernel.with_idx_type(options.choice("idx_type")?.unwrap_or_default());
+    let repeats = options.choice("repeats")?.unwrap_or_default();
+    let mut kernel = kernel
+        .with_idx_type(options.choice("idx_type")?.unwrap_or_default())
+        .with_repeats(repeats);
     let keys = options.column_names("keys");
     if let Some(keys) = &keys {
         kernel = kernel.with_keys(keys.clone());
@@ -45,6 +43,7 @@ pub(super) fn prepare(kernel: TableDiffOptions, options: &Options) -> Result<Bin
             schema: diff.schema(),
             x,
             keys,
+            repeats,
             kernel,
         }))
     }))
@@ -58,12 +57,19 @@ pub struct DiffOptions {
     pub idx_type: IdxType,
     /// The columns to compare, which both frames have. The result is then all of `x`'s columns, and `idx`.
     pub keys: Option<Vec<String>>,
+    /// How many rows of `x` one row of `y` matches.
+    pub repeats: Repeats,
 }
 
 impl DiffOptions {
     /// Sets the type of `idx`.
     pub fn with_idx_type(self, idx_type: IdxType) -> Self {
         Self { idx_type, ..self }
+    }
+
+    /// Sets how many rows of `x` one row of `y` matches.
+    pub fn with_repeats(self, repeats: Repeats) -> Self {
+        Self { repeats, ..self }
     }
 
     /// Sets the columns to compare.
@@ -89,7 +95,11 @@ pub(super) fn on_frames(
     function.on_frames(
         x,
         [y],
-        [("idx_type", choice(options.idx_type)), ("keys", keys)],
+        [
+            ("idx_type", choice(options.idx_type)),
+            ("keys", keys),
+            ("repeats", choice(options.repeats)),
+        ],
     )
 }
 
@@ -98,6 +108,8 @@ pub(super) fn on_frames(
 pub struct DiffOperator {
     x: Schema,
     keys: Option<Vec<String>>,
+    /// If they count, the rows of `x` must be seen in order.
+    pub repeats: Repeats,
     kernel: TableDiffOptions,
     schema: SchemaRef,
 }
@@ -142,7 +154,7 @@ impl Operator for DiffOperator {
                 .keys
                 .as_ref()
                 .map_or(*i == 0, |keys| keys.contains(name));
-            is_compared || input == 0 && wanted.contains(&name.as_str())
+            is_compared || input == 0 && name != "idx" && wanted.contains(&name.as_str())
         };
         (0..columns.fields().len()).filter(is_read).collect()
     }
@@ -160,7 +172,21 @@ impl Operator for DiffOperator {
         let difference = async move {
             let (x, y) = (inputs.remove(0), inputs.remove(0));
             let diff = self.load(y, &demand.columns, &context).await?;
-            Ok(probe(x, Arc::new(diff), context))
+            let (x, diff) = (numbered(x, context.batch_size()), Arc::new(diff));
+            if self.repeats == Repeats::Ignore {
+                return Ok(
+                    context.map_in_order(x, move |(batch, before)| diff.filter(&batch, before))
+                );
+            }
+            let (prober, time) = (Arc::clone(&diff), context.time.clone());
+            let probed = context.map_in_order(x, move |(batch, before)| {
+                Ok((prober.probe(&batch)?, before))
+            });
+            let kept = probed.map(move |probed| {
+                let ((probed, before), _timer) = (probed?, time.timer());
+                diff.finish(probed, before).map_err(from_kernel)
+            });
+            Ok(kept.boxed())
         };
         difference.try_flatten_stream().boxed()
     }
@@ -182,31 +208,4 @@ pub(super) fn numbered(
         rows += batch.num_rows();
         (batch, before)
     })
-}
-
-/// Probes the batches of `x` on all cores, and emits them in order.
-fn probe(
-    x: SendableRecordBatchStream,
-    diff: Arc<TableDiff>,
-    context: KernelContext,
-) -> BoxStream<'static, Result<RecordBatch>> {
-    let (batches, cores) = (numbered(x, context.batch_size()), context.threads());
-    let start = move |group: Vec<Result<(RecordBatch, usize)>>| {
-        let (diff, time) = (Arc::clone(&diff), context.time.clone());
-        joined(SpawnedTask::spawn(async move {
-            let _timer = time.timer();
-            let filter = |(batch, before)| diff.filter(&batch, before).map_err(from_kernel);
-            let kept: Vec<_> = group
-                .into_iter()
-                .map(|numbered| numbered.and_then(filter))
-                .collect();
-            Ok(stream::iter(kept))
-        }))
-    };
-    batches
-        .ready_chunks(GROUP)
-        .map(start)
-        .buffered(2 * cores)
-        .try_flatten()
-        .boxed()
 }

@@ -14,6 +14,11 @@ pub(super) const IDX_TYPE: Parameter = Parameter::new(
     Kind::Choice(&["int64", "int32"]),
     "'int64' (the default) or 'int32'.",
 );
+pub(super) const REPEATS: Parameter = Parameter::new(
+    "repeats",
+    Kind::Choice(&["ignore", "count"]),
+    "'ignore' (the default), or 'count': each element of y then matches one of x, the earliest that is left.",
+);
 
 /// Those of the table forms.
 pub(super) const RELATIONS: &[Parameter] = &[
@@ -34,4 +39,5 @@ pub(super) const RELATIONS: &[Parameter] = &[
         "The columns to compare, which both relations have, as in ['store', 'sku']. The result is then \
          all of x's columns, and idx.",
     ),
+    REPEATS,
 ];

@@ -20,6 +20,7 @@ use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties,
 };
 use futures::{StreamExt, TryFutureExt, TryStreamExt};
+use ragged_kernels::diff::Repeats;
 
 use super::operator::{DiffOperator, numbered};
 use crate::error::from_kernel;
@@ -61,12 +62,14 @@ impl PhysicalOptimizerRule for ShareDifferences {
     }
 }
 
-/// The parts of `plan`, if it is a difference with no limit. The first rows are found only in order.
+/// The parts of `plan`, if it is a difference whose rows can be probed in any order. The first
+/// rows of a limit, and the earliest of some repeats, are found only in order.
 fn whole_difference(plan: &Arc<dyn ExecutionPlan>) -> Option<(&TableExec, Arc<DiffOperator>)> {
     let table = plan.downcast_ref::<TableExec>()?;
     let operator: Arc<dyn Any + Send + Sync> = table.operator.clone();
-    let operator = operator.downcast().ok()?;
-    table.demand.limit.is_none().then_some((table, operator))
+    let operator: Arc<DiffOperator> = operator.downcast().ok()?;
+    (table.demand.limit.is_none() && operator.repeats == Repeats::Ignore)
+        .then_some((table, operator))
 }
 
 /// Runs its input, which is a difference, as several partitions. Each one's rows keep their order.

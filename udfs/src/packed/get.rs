@@ -11,7 +11,7 @@ use crate::scalar::ScalarFunction;
 
 const IDX: Parameter = Parameter::new(
     "idx",
-    Kind::Data,
+    Kind::Integers,
     "A position. It is 0-based, unlike SQL's list[i].",
 );
 

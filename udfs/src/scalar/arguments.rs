@@ -31,7 +31,7 @@ impl Values<'_> {
     /// If the second argument is constant, what `hash` makes of it, once for all batches.
     pub(crate) fn hashed<T: Any + Send + Sync>(
         &self,
-        hash: fn(&DataType, &dyn Array) -> Result<T, ArrowError>,
+        hash: impl FnOnce(&DataType, &dyn Array) -> Result<T, ArrowError>,
     ) -> Result<Option<Arc<T>>, ArrowError> {
         let (x_type, y) = (self.data[0].array.data_type(), &self.data[1]);
         let cached = || {

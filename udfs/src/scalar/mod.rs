@@ -6,3 +6,4 @@ mod constants;
 mod subqueries;
 
 pub use adapter::ScalarFunction;
+pub(crate) use arguments::Values;

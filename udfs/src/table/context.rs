@@ -12,13 +12,13 @@ use datafusion::execution::memory_pool::{
 };
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, Gauge, MetricBuilder, Time};
-use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
+use futures::stream::{self, BoxStream, Stream, StreamExt, TryStreamExt};
 use ragged_kernels::Monitor;
 use tokio::sync::mpsc;
 
 use crate::error::from_kernel;
 
-/// Batches that share one hand-over to another thread.
+/// Batches that share one hand-over to another thread. One alone is too quick to be worth waking it for.
 const HANDOVER: usize = 8;
 
 /// Each thread that takes in rows has about a megabyte of them half filled. Under a memory limit, a
@@ -115,6 +115,27 @@ impl KernelContext {
             .try_collect::<()>()
             .await?;
         Ok(Arc::into_inner(state).expect("every step has ended"))
+    }
+
+    /// What `step`, which is quick, makes of each of `items`: computed on all threads, and in their order.
+    pub(crate) fn map_in_order<T: Send + 'static, U: Send + 'static>(
+        &self,
+        items: impl Stream<Item = Result<T>> + Send + 'static,
+        step: impl Fn(T) -> Result<U, ArrowError> + Send + Sync + 'static,
+    ) -> BoxStream<'static, Result<U>> {
+        let (step, time) = (Arc::new(step), self.time.clone());
+        let start = move |group: Vec<Result<T>>| {
+            let (step, time) = (Arc::clone(&step), time.clone());
+            joined(SpawnedTask::spawn(async move {
+                let _timer = time.timer();
+                let done = group
+                    .into_iter()
+                    .map(|item| step(item?).map_err(from_kernel));
+                Ok(stream::iter(Vec::from_iter(done)))
+            }))
+        };
+        let groups = items.ready_chunks(HANDOVER).map(start);
+        groups.buffered(2 * self.threads()).try_flatten().boxed()
     }
 
     /// Runs each iterator of batches on a thread of its own, a little ahead of the reader.
