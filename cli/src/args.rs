@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use datafusion::error::Result;
 use datafusion::prelude::SessionContext;
 use datafusion_cli::print_format::PrintFormat;
@@ -27,20 +29,29 @@ pub struct ShellArgs {
     file: Vec<PathBuf>,
 
     /// How to print results
-    #[arg(long, value_enum, default_value_t = PrintFormat::Table)]
+    #[arg(long, default_value = "table", value_parser = formats())]
     format: PrintFormat,
 
     /// The most rows that the table format shows: a number, or inf [default: 40 on a terminal, else inf]
     #[arg(long)]
     maxrows: Option<MaxRows>,
 
-    /// Bind $NAME to this text, wherever a literal can stand
+    /// Bind $NAME to this text, wherever a literal can stand; as an integer where one must
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameter)]
     parameters: Vec<(String, String)>,
 
     /// Print only results
     #[arg(short, long)]
     quiet: bool,
+}
+
+/// `datafusion-cli`'s, and the usual name for one of them.
+fn formats() -> impl TypedValueParser<Value = PrintFormat> {
+    let known = PrintFormat::value_variants()
+        .iter()
+        .filter_map(ValueEnum::to_possible_value);
+    PossibleValuesParser::new(known.chain(["jsonl".into()]))
+        .map(|name| ValueEnum::from_str(&name, false).unwrap_or(PrintFormat::NdJson))
 }
 
 fn parameter(text: &str) -> Result<(String, String), &'static str> {

@@ -4,9 +4,9 @@ use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, LargeStringArray, RecordBatch};
-use datafusion::arrow::csv::WriterBuilder;
-use datafusion::arrow::json::{ArrayWriter, LineDelimitedWriter};
+use datafusion::arrow::json::writer::{JsonArray, LineDelimited};
 use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
+use datafusion::arrow::{csv, json};
 use datafusion::error::Result;
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::execution::memory_pool::MemoryReservation;
@@ -23,11 +23,12 @@ pub(crate) async fn stream(
     progress: &Progress,
 ) -> Result<usize> {
     let (schema, mut rows) = (batches.schema(), 0);
-    let mut array = ArrayWriter::new(Vec::new());
+    let json = || json::WriterBuilder::new().with_explicit_nulls(true);
+    let mut array = json().build::<_, JsonArray>(Vec::new());
     let mut print = |batch: &RecordBatch, is_first: bool| -> Result<()> {
         let mut out = BufWriter::new(io::stdout().lock());
         match format {
-            PrintFormat::NdJson => LineDelimitedWriter::new(&mut out).write(batch)?,
+            PrintFormat::NdJson => json().build::<_, LineDelimited>(&mut out).write(batch)?,
             PrintFormat::Json => {
                 array.write(batch)?;
                 out.write_all(&std::mem::take(array.get_mut()))?;
@@ -38,7 +39,7 @@ pub(crate) async fn stream(
                 } else {
                     b','
                 };
-                let writer = WriterBuilder::new()
+                let writer = csv::WriterBuilder::new()
                     .with_header(is_first)
                     .with_delimiter(delimiter);
                 writer.build(&mut out).write(&flatten(batch)?)?;

@@ -10,7 +10,7 @@ use crate::session::MESSAGE_BYTES;
 /// Ballista would find out only once the query runs, and say only that a codec is missing.
 pub(crate) fn check_travels(plan: &LogicalPlan) -> Result<()> {
     if let LogicalPlan::Copy(copy) = plan
-        && let format @ ("PACKED" | "SVG" | "DOT") =
+        && let format @ ("PACKED" | "LINES" | "SVG" | "DOT") =
             copy.file_type.get_ext().to_uppercase().as_str()
     {
         return plan_err!(

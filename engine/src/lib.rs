@@ -9,6 +9,7 @@ mod read;
 mod rules;
 mod session;
 mod sql;
+mod syntax;
 
 pub use corrections::register_corrections;
 pub use sql::statement::sql;

@@ -17,6 +17,7 @@ use datafusion_ragged::internal::{CatalogLookup, LOOKUP, Planner, ShareDifferenc
 
 use crate::corrections::register_corrections;
 use crate::files::downloads::Downloads;
+use crate::files::lines_sink::LINES;
 use crate::files::names::Format;
 use crate::memory_limit::MemoryLimit;
 use crate::picture::{DOT, SVG};
@@ -103,7 +104,8 @@ pub fn with_files(ctx: SessionContext) -> Result<SessionContext> {
             Arc::new(PatternTableFactory(format)),
         );
     }
-    state.register_file_format(Arc::new(SVG), true)?;
-    state.register_file_format(Arc::new(DOT), true)?;
+    for format in [LINES, SVG, DOT] {
+        state.register_file_format(Arc::new(format), true)?;
+    }
     Ok(ctx)
 }

@@ -152,8 +152,10 @@ fn a_script_stops_at_its_first_failure() {
 fn help_covers_both_forms_and_datafusions_own() {
     let help = run(&["-c", "\\h list_diff"]).unwrap();
     assert!(
-        help.starts_with("list_diff(x, y)\n")
-            && help.contains("FROM list_diff(x, y [, idx_type => ...] [, keys => ...])"),
+        help.starts_with("list_diff(x, y [, repeats])\n")
+            && help.contains(
+                "FROM list_diff(x, y [, idx_type => ...] [, keys => ...] [, repeats => ...])"
+            ),
         "{help}"
     );
     assert!(
@@ -201,4 +203,53 @@ fn the_tour() {
     for expected in ["[libcurl4]", "libc6 libgcc-s1", "libgit2-1.5", "| curl"] {
         assert!(tour.contains(expected), "no {expected} in {tour}");
     }
+}
+
+#[test]
+fn json_keeps_a_null_field() {
+    for (format, expected) in [("json", "[{\"a\":null}]\n"), ("jsonl", "{\"a\":null}\n")] {
+        assert_eq!(
+            run(&["-q", "--format", format, "-c", "SELECT NULL::INT AS a"]).unwrap(),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_parameter_is_an_integer_only_where_it_must_be() {
+    let with = |n: &str, sql: &str| {
+        run(&[
+            "-q",
+            "--format",
+            "csv",
+            "--param",
+            &format!("n={n}"),
+            "-c",
+            sql,
+        ])
+    };
+    for (sql, expected) in [
+        (
+            "SELECT sum(value) AS v FROM (SELECT * FROM range(9) ORDER BY 1 LIMIT $n OFFSET $n)",
+            "5",
+        ),
+        ("SELECT count(*) AS v FROM range($n)", "2"),
+        (
+            "SELECT count(*) AS v FROM graph_closure((VALUES (1, 2), (2, 3), (3, 4)), 1, max_depth => $n)",
+            "3",
+        ),
+        (
+            "SELECT str_prefix('abc', $n) || left('xyz', $n) || substr('pq', $n) || ['u', 'v'][$n] AS v",
+            "abxyqv",
+        ),
+        ("SELECT 1 + $n * 3 AS v", "7"),
+        (
+            "SELECT arrow_typeof($n) || $n || str_join([1, 1], $n) AS v",
+            "Utf8021021",
+        ),
+    ] {
+        assert_eq!(with("02", sql), Ok(format!("v\n{expected}\n")), "{sql}");
+    }
+    assert!(with("1; SELECT 2", "SELECT 1 LIMIT $n").is_err());
+    assert!(with("2", "SELECT str_prefix('abc', '2')").is_err());
 }

@@ -3,6 +3,7 @@
 mod flags;
 mod folders;
 mod limits;
+mod lines;
 mod manual;
 mod messages;
 mod partitions;

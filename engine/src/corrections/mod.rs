@@ -49,11 +49,11 @@ use datafusion::logical_expr::LogicalPlan;
 use datafusion::optimizer::OptimizerRule;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::prelude::SessionContext;
-use datafusion::sql::parser::{CopyToSource, Statement};
-use datafusion::sql::sqlparser::ast::VisitMut;
+use datafusion::sql::parser::Statement;
 
 pub(crate) use replace_table::execute;
 
+use crate::syntax::visit;
 use rule::{PhysicalRule, Rule};
 
 /// These see a query before DataFusion's optimizer does.
@@ -159,34 +159,17 @@ pub(crate) async fn plan_statement(
     mut statement: Statement,
 ) -> Result<LogicalPlan> {
     let definition = marks::view_definition(&statement);
-    correct_statement(&mut statement)?;
+    if let Some(refusal) = visit(&mut statement, &mut ignored_clauses::Refuse) {
+        return Err(refusal);
+    }
+    visit(&mut statement, &mut bare_from::SelectAll);
+    visit(&mut statement, &mut marks::Mark);
     inner_sorts::keep(state);
     state.register_relation_planner(Arc::new(marks::MarkPlanner::default()))?;
     let mut plan = state.statement_to_plan(statement).await?;
     marks::restore_definition(&mut plan, definition);
     declared_keys::forget(&mut plan);
     Ok(plan)
-}
-
-fn correct_statement(statement: &mut Statement) -> Result<()> {
-    match statement {
-        Statement::Statement(inner) => correct_syntax(inner),
-        Statement::CopyTo(copy) => match &mut copy.source {
-            CopyToSource::Query(query) => correct_syntax(query),
-            CopyToSource::Relation(_) => Ok(()),
-        },
-        Statement::Explain(explain) => correct_statement(&mut explain.statement),
-        Statement::CreateExternalTable(_) | Statement::Reset(_) => Ok(()),
-    }
-}
-
-fn correct_syntax(tree: &mut impl VisitMut) -> Result<()> {
-    if let Some(refusal) = tree.visit(&mut ignored_clauses::Refuse).break_value() {
-        return Err(refusal);
-    }
-    let _ = tree.visit(&mut bare_from::SelectAll);
-    let _ = tree.visit(&mut marks::Mark);
-    Ok(())
 }
 
 #[derive(Debug)]

@@ -6,6 +6,7 @@ pub(crate) mod draft;
 pub(crate) mod file_set;
 mod json;
 pub(crate) mod kinds;
+pub(crate) mod lines_sink;
 pub(crate) mod listing;
 pub(crate) mod missing;
 pub(crate) mod names;

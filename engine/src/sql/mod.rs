@@ -3,5 +3,8 @@
 pub(crate) mod chains;
 mod graphs;
 mod hints;
+mod integer_parameters;
+mod lambdas;
 pub(crate) mod script;
+mod skipped_options;
 pub(crate) mod statement;

@@ -8,12 +8,17 @@ use datafusion::sql::parser::{self, DFParserBuilder};
 use datafusion::sql::sqlparser::dialect::{self, GenericDialect, dialect_from_str};
 use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::parser::ParserError;
-use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, TokenizerError};
+use datafusion::sql::sqlparser::tokenizer::{
+    Span, Token, TokenWithSpan, Tokenizer, TokenizerError,
+};
 use datafusion_ragged::internal::Kind;
 
 use super::chains::check_chains;
 use super::graphs::as_tables;
+use super::lambdas::{Lambdas, bracket_bodies};
+use super::skipped_options::SkippedOptions;
 use crate::read::readers::table_functions;
+use crate::syntax::visit;
 
 /// The value of each `$name`.
 pub type Parameters = BTreeMap<String, ScalarValue>;
@@ -31,6 +36,8 @@ pub struct Statement {
     pub(crate) tokens: Vec<Token>,
     /// The parameters that it uses and that no token can hold. Each is called as a function of that name.
     pub(crate) constants: Vec<(String, ScalarValue)>,
+    /// Where a parameter has put text.
+    pub(crate) texts: Vec<Span>,
 }
 
 impl Statement {
@@ -84,8 +91,8 @@ pub fn parse(
         .tokenize_with_location()
         .map_err(ParserError::from)?;
     check_chains(&written)?;
-    let (mut tokens, mut constants) = (Vec::new(), Vec::new());
-    for TokenWithSpan { token, span } in mark_set_operations(written) {
+    let (mut tokens, mut constants, mut texts) = (Vec::new(), Vec::new(), Vec::new());
+    for TokenWithSpan { token, span } in bracket_bodies(mark_set_operations(written)) {
         let bound = match &token {
             Token::Placeholder(name) => name
                 .strip_prefix('$')
@@ -96,6 +103,7 @@ pub fn parse(
         let replacement = match bound {
             None => vec![token],
             Some((_, ScalarValue::Utf8(Some(text)))) => {
+                texts.push(span);
                 vec![Token::SingleQuotedString(text.clone())]
             }
             Some((_, ScalarValue::Int64(Some(n @ 0..)))) => {
@@ -129,9 +137,11 @@ pub fn parse(
         if first.token == Token::EOF {
             return Ok(statements);
         }
-        let tree = parser
+        let mut tree = parser
             .parse_statement()
             .map_err(|error| name_the_limit(error, limit))?;
+        visit(&mut tree, &mut Lambdas);
+        visit(&mut tree, &mut SkippedOptions);
         let own = tokens[start..parser.parser.index().min(tokens.len())]
             .iter()
             .map(|token| token.token.clone());
@@ -146,6 +156,7 @@ pub fn parse(
                 .any(|at| (start..parser.parser.index()).contains(at)),
             tokens,
             constants: constants.clone(),
+            texts: texts.clone(),
         });
         let next = parser.parser.peek_token();
         if !matches!(next.token, Token::SemiColon | Token::EOF) {

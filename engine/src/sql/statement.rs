@@ -17,6 +17,7 @@ use datafusion::sql::sqlparser::ast::Value;
 
 use super::graphs;
 use super::hints::with_hint;
+use super::integer_parameters::IntegerParameters;
 use super::script::{Parameters, Statement, parse};
 use crate::corrections::{self, plan_statement};
 use crate::files::listing::location;
@@ -24,6 +25,7 @@ use crate::files::missing::check_files_exist;
 use crate::files::names::extension;
 use crate::files::pipes::{is_pipe, spool};
 use crate::read::tables::allow_quoted_words;
+use crate::syntax::visit;
 
 /// As `SessionContext::sql`, with `CREATE GRAPH`, and the corrections for which DataFusion has no hook.
 ///
@@ -64,6 +66,13 @@ pub async fn plan(mut state: SessionState, mut statement: Statement) -> Result<P
             }
             .into(),
         ))?;
+    }
+    if !statement.texts.is_empty() {
+        let (places, state) = (&statement.texts, &state);
+        visit(
+            &mut statement.tree,
+            &mut IntegerParameters { places, state },
+        );
     }
     if let Some(copy) = as_copy(&mut statement.tree) {
         follow_file_name(copy);

@@ -14,7 +14,7 @@ async fn every_file_in_an_app() {
 #[tokio::test(flavor = "multi_thread")]
 async fn every_file_with_the_corrections() {
     let mut all = String::new();
-    for file in [files(""), files("corrections")].concat() {
+    for file in [files(""), files("corrections"), files("shell")].concat() {
         all += &failures(Database::Corrected(shell_context()), &file).await;
     }
     assert!(all.is_empty(), "{all}");
