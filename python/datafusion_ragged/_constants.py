@@ -1,7 +1,9 @@
 """Plain Python values as Arrow values, exactly."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, KeysView, ValuesView
 from datetime import date, datetime, timedelta
+from textwrap import shorten
 from typing import Any
 
 import pyarrow as pa
@@ -19,7 +21,15 @@ def one_row(value: Any) -> pa.Array:
         if not value.is_valid:
             return pa.nulls(1, value.type.value_type if pa.types.is_dictionary(value.type) else value.type)
         return one_row(value.value) if pa.types.is_dictionary(value.type) else pa.array([value], value.type)
-    return exact_array([list(value) if isinstance(value, range | frozenset) else value])
+    if isinstance(value, range | frozenset | KeysView | ValuesView):
+        value = list(value)
+    if isinstance(value, list | tuple | set) and isinstance(next(iter(value), None), os.PathLike):
+        value = [_as_text(item) for item in value]
+    return exact_array([_as_text(value)])
+
+
+def _as_text(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def exact_array(values: list[Any]) -> pa.Array:
@@ -28,7 +38,14 @@ def exact_array(values: list[Any]) -> pa.Array:
         array = pa.array(values)
     except OverflowError as error:
         raise ValueError("a plain integer must fit int64; pass pyarrow.scalar(value, type) for another type") from error
+    except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError) as error:
+        raise TypeError(f"pass numbers, text, bytes or times, or a list of one kind of them\n{cause(error)}") from None
     return _with_exact_times(array, values)
+
+
+def cause(error: Exception) -> str:
+    """PyArrow's message may quote a whole value."""
+    return shorten(str(error.args[0])[:1000], 200)
 
 
 def _with_exact_times(array: pa.Array, values: list[Any]) -> pa.Array:

@@ -1,5 +1,6 @@
 """Telling any library's tables, columns and plain values apart, and putting the first two into PyArrow."""
 
+import os
 import sys
 from collections.abc import Sequence
 from collections.abc import Set as AbstractSet
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 import pyarrow as pa
 
 if TYPE_CHECKING:
+    import numpy as np
     import polars as pl
 
 
@@ -21,10 +23,27 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
+class Frame(Protocol):
+    """A table of PyArrow, Polars, pandas or DuckDB."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+class Reader(Protocol):
+    def read_next_batch(self) -> Any: ...
+
+
+class DataFusionFrame(Protocol):
+    def execute_stream(self) -> Any: ...
+
+
+Table: TypeAlias = "Frame | Reader | DataFusionFrame"
 Data: TypeAlias = "ArrowArray | ArrowStream | pl.LazyFrame"
 Rows: TypeAlias = "Data | Sequence[Sequence[Any]]"
 Constant: TypeAlias = (
-    "float | str | bytes | Decimal | date | time | timedelta | Sequence[Any] | AbstractSet[Any] | pa.Scalar | None"
+    "float | str | bytes | Decimal | date | time | timedelta | os.PathLike[str] | pa.Scalar | None"
+    "| Sequence[Any] | AbstractSet[Any] | np.ndarray[Any, Any]"
 )
 Argument: TypeAlias = "Data | Constant"
 Operand: TypeAlias = "Argument | pl.Expr"
@@ -55,9 +74,9 @@ def is_column(value: object) -> bool:
 def as_table(value: Any, *, spread_structs: bool = False) -> pa.Table:
     """Return all of a table, or a column as a table of one, without copying what is in Arrow already."""
     if is_a(value, "pandas", "DataFrame"):
-        # An index with a name holds data. PyArrow would put it last, and so reverse edges.
-        named = [name for name in value.index.names if name is not None and name not in value.columns]
-        return pa.Table.from_pandas(value.reset_index(named) if named else value, preserve_index=False)
+        return pa.Table.from_pandas(with_named_index(value), preserve_index=False)
+    if is_a(value, "datafusion", "DataFrame"):
+        return datafusion_reader(value).read_all()
     if is_a(value, "polars", "LazyFrame"):
         value = value.collect()
     if isinstance(value, pa.Table):
@@ -66,6 +85,24 @@ def as_table(value: Any, *, spread_structs: bool = False) -> pa.Table:
     if not pa.types.is_struct(data.type) or (is_column(value) and not spread_structs):
         return pa.table({"value": data})
     return _without_pandas_index(pa.Table.from_arrays(data.flatten(), [field.name for field in data.type]))
+
+
+def with_named_index(frame: Any) -> Any:
+    """An index with a name holds data. PyArrow would put it last, and so reverse edges."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(named) if named else frame
+
+
+def datafusion_reader(frame: Any) -> pa.RecordBatchReader:
+    """The frame's own schema is from before its types are coerced, and its Arrow stream claims that one."""
+    batches = (batch.to_pyarrow() for batch in frame.execute_stream())
+    schema = datafusion_schema(frame)
+    return pa.RecordBatchReader.from_batches(schema, (batch.cast(schema) for batch in batches))
+
+
+def datafusion_schema(frame: Any) -> pa.Schema:
+    """Caching no rows runs nothing, and has the types that running gives."""
+    return frame.limit(0).cache().schema()
 
 
 def as_chunks(value: Any) -> pa.ChunkedArray:

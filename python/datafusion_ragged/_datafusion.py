@@ -22,6 +22,12 @@ def register_all(ctx: "SessionContext") -> None:
 
     Table functions and named arguments cannot cross into that package's SQL: use this module's
     `sql`, which takes its DataFrames as tables.
+
+    >>> from datafusion import SessionContext
+    >>> ctx = SessionContext()
+    >>> register_all(ctx)
+    >>> ctx.sql("SELECT list_diff([8, 3], [3]) AS kept").to_pydict()
+    {'kept': [[8]]}
     """
     import datafusion
 

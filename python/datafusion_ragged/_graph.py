@@ -11,9 +11,9 @@ from typing import Literal, TypeAlias
 import pyarrow as pa
 
 from ._constants import one_row
-from ._data import Argument, Rows, is_data
+from ._data import Argument, Rows, is_a, is_data
 from ._kept import Kept
-from ._sources import held, source
+from ._sources import from_pandas, held, source
 from ._table import call_table, engine, plain, to_table
 
 Edges: TypeAlias = "Rows | Kept"
@@ -251,7 +251,13 @@ class Graph(Kept):
     """
 
     def __init__(self, edges: Edges) -> None:
-        self._native = engine().graph(source("Graph: `edges`", edges, spread_structs=True))
+        label = "Graph: `edges`"
+        if is_a(edges, "pandas", "DataFrame"):
+            # A graph holds every column, and so leaves out a further one that has no Arrow type.
+            table, faults = from_pandas(label, edges)
+            if faults.keys().isdisjoint(table.column_names[:2]):
+                edges = table.drop_columns(list(faults))
+        self._native = engine().graph(source(label, edges, spread_structs=True))
 
     closure = graph_closure
     components = graph_components

@@ -16,6 +16,13 @@ class Session:
 
     `memory_limit` is bytes, or text such as "512m" or "4g". A query that needs more raises
     `MemoryError`. `threads` is how many cores a query uses; all of them by default.
+
+    >>> session = Session(threads=1)
+    >>> session.register("t", [(1, "a"), (2, "b")])
+    >>> session.sql("SELECT column2 FROM t WHERE column1 = $n", n=2).to_pylist()
+    [{'column2': 'b'}]
+    >>> sum(batch.num_rows for batch in session.stream("SELECT * FROM t"))
+    2
     """
 
     def __init__(self, *, memory_limit: int | str | None = None, threads: int | None = None) -> None:
@@ -45,6 +52,9 @@ def sql(query: str, /, **names: "Argument | Kept") -> pa.Table:
 
     A keyword that holds a table or a column is a table of that name; a column's one column is `value`.
     One that holds a plain value or a list binds `$name`, and is never read as SQL.
+
+    >>> sql("SELECT sum(value) * $k AS n FROM t", t=pa.array([1, 2]), k=10).to_pylist()
+    [{'n': 30}]
     """
     return Session().sql(query, **names)
 

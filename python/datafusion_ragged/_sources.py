@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 
 import pyarrow as pa
 
-from ._constants import exact_array
-from ._data import as_table, is_a, is_column, is_data
+from ._constants import cause, exact_array
+from ._data import as_table, datafusion_reader, datafusion_schema, is_a, is_column, is_data, with_named_index
 from ._kept import Kept
 from ._native import Source
 
@@ -31,14 +31,32 @@ def source(label: str, value: Any, *, spread_structs: bool = False) -> Source:
     if is_a(value, "duckdb", "DuckDBPyRelation"):
         return Source.streamed(_DuckStream(value.limit(0)).schema, lambda: _DuckStream(value))
     if is_a(value, "datafusion", "DataFrame"):
-        return Source.streamed(value.schema(), lambda: pa.RecordBatchReader.from_stream(value))
+        return Source.streamed(datafusion_schema(value), lambda: datafusion_reader(value))
+    if is_a(value, "pandas", "DataFrame"):
+        table, faults = from_pandas(label, value)
+        return Source.held(table.schema, table.to_batches(), faults)
     if is_column(value) or isinstance(value, Sized) or not hasattr(value, "__arrow_c_stream__"):
         return held(as_table(value, spread_structs=spread_structs))
     return _one_shot(label, value)
 
 
 def held(table: pa.Table) -> Source:
-    return Source.held(table.schema, table.to_batches())
+    return Source.held(table.schema, table.to_batches(), {})
+
+
+def from_pandas(label: str, frame: Any) -> tuple[pa.Table, dict[str, str]]:
+    """Return the table, and what is wrong with each column that has no Arrow type and is null in it."""
+    with contextlib.suppress(pa.ArrowException, OverflowError):
+        return as_table(frame), {}
+    columns, faults = {}, {}
+    for name, values in with_named_index(frame).items():
+        try:
+            columns[str(name)] = pa.array(values)
+        except (pa.ArrowException, OverflowError) as error:
+            # With the type Null, the planner would answer a comparison without reading the column.
+            columns[str(name)] = pa.nulls(len(frame), pa.string())
+            faults[str(name)] = f"{label}: convert the column `{name}` to one type, as with astype(str)\n{cause(error)}"
+    return pa.table(columns), faults
 
 
 def _from_rows(label: str, rows: Any) -> pa.Table:

@@ -2,7 +2,7 @@
 //! several times as long as a small question does.
 
 use std::any::Any;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::Instant;
 
@@ -17,12 +17,9 @@ use ragged_kernels::graph::{GraphBatches, OutputOptions};
 
 use crate::call::{Named, invocation};
 use crate::error::from_datafusion;
-use crate::import;
-use crate::runtime::PATIENCE;
+use crate::runtime::{CORES, PATIENCE};
 use crate::source::Source;
-
-static CORES: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+use crate::{export, import};
 
 #[pyclass(frozen)]
 pub(crate) struct Graph(pub(crate) KeptGraph);
@@ -81,7 +78,7 @@ impl Graph {
             return Err(raised.clone_ref(py));
         }
         let batches = batches.map_err(|error| from_datafusion(invocation.explain(error)))?;
-        PyTable::try_new(batches, operator.schema())
+        export::table(py, batches, &operator.schema())
     }
 }
 

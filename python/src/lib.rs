@@ -2,6 +2,7 @@
 
 mod call;
 mod error;
+mod export;
 mod graph;
 mod import;
 mod overlay;
@@ -9,6 +10,7 @@ mod runtime;
 mod scalar;
 mod session;
 mod source;
+mod unreadable;
 
 /// The system's allocator returns each large block to the kernel, and then pays to fault it in again.
 #[global_allocator]

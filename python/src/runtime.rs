@@ -1,9 +1,12 @@
 //! Running a query on all cores, while Python goes on and Ctrl-C still works.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
+use datafusion::arrow::array::RecordBatch;
+use datafusion::common::runtime::SpawnedTask;
 use datafusion::error::{DataFusionError, Result};
+use futures::{StreamExt, TryStreamExt, stream};
 use pyo3::prelude::*;
 use ragged_engine::STACK_BYTES;
 use tokio::runtime::{Builder, Runtime};
@@ -12,6 +15,9 @@ use crate::error::from_datafusion;
 
 /// How long the caller waits between two looks for Ctrl-C.
 pub(crate) const PATIENCE: Duration = Duration::from_millis(50);
+
+pub(crate) static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
 /// How long a fork waits for work that was cancelled to end.
 const WIND_DOWN: Duration = Duration::from_secs(1);
@@ -74,4 +80,30 @@ pub(crate) fn run<T: Send + 'static>(
         }
         py.check_signals().inspect_err(|_| task.abort())?;
     }
+}
+
+/// What `work` makes of each of `batches`, in their order. Several are done on all cores.
+pub(crate) fn map_batches<T: Send + 'static>(
+    py: Python,
+    batches: Vec<RecordBatch>,
+    work: impl Fn(&RecordBatch) -> Result<T> + Send + Sync + 'static,
+) -> PyResult<Vec<T>> {
+    /// Batches for one task. One alone is too quick to be worth waking a thread for.
+    const GROUP: usize = 4;
+    let work =
+        Arc::new(move |group: &[RecordBatch]| group.iter().map(&work).collect::<Result<Vec<_>>>());
+    if batches.len() <= 1 {
+        return py.detach(|| work(&batches)).map_err(from_datafusion);
+    }
+    let groups = Vec::from_iter(batches.chunks(GROUP).map(<[_]>::to_vec));
+    let started = stream::iter(groups).map(move |group| {
+        let work = Arc::clone(&work);
+        let task = SpawnedTask::spawn(async move { work(&group) });
+        async {
+            task.join()
+                .await
+                .map_err(|panic| DataFusionError::ExecutionJoin(Box::new(panic)))?
+        }
+    });
+    run(py, started.buffered(4 * *CORES).try_concat())
 }

@@ -2,27 +2,21 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use datafusion::arrow::array::{ArrayRef, RecordBatch};
 use datafusion::arrow::datatypes::{Field, SchemaRef};
-use datafusion::common::runtime::SpawnedTask;
-use datafusion::common::{DataFusionError, Result, ScalarValue};
+use datafusion::common::{Result, ScalarValue};
 use datafusion::physical_expr::expressions::{Column, Literal};
 use datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
 use datafusion_ffi::udf::FFI_ScalarUDF;
 use datafusion_ragged::internal::{SCALAR_FUNCTIONS, ScalarFunction};
 use datafusion_ragged::scalar_functions;
-use futures::{StreamExt, TryStreamExt, stream};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use pyo3_arrow::{PyChunkedArray, PySchema};
 
 use crate::error::{bad_option, from_datafusion};
-use crate::import;
-use crate::runtime::run;
-
-/// Batches that one task evaluates. One alone is too quick to be worth waking a thread for.
-const GROUP: usize = 4;
+use crate::runtime::map_batches;
+use crate::{export, import};
 
 /// A function with its constants, for any number of columns. A constant list is hashed once for all.
 #[pyclass(frozen)]
@@ -58,35 +52,28 @@ impl ScalarCall {
         })
     }
 
+    /// Polars has views of its own, so a result `for_polars` is left as it is.
     fn evaluate(
         &self,
         py: Python,
         schema: PySchema,
         batches: Vec<Bound<PyAny>>,
+        for_polars: bool,
     ) -> PyResult<PyChunkedArray> {
         let (call, batches) = (
             self.plan(schema.into_inner()).map_err(from_datafusion)?,
             import::slices(&batches)?,
         );
-        let field = Arc::new(Field::new("", call.return_type().clone(), true));
-        if batches.len() <= 1 {
-            let chunks = py
-                .detach(|| evaluate(&call, &batches))
-                .map_err(from_datafusion)?;
-            return PyChunkedArray::try_new(chunks, field);
-        }
-        let groups = Vec::from_iter(batches.chunks(GROUP).map(<[_]>::to_vec));
-        let started = stream::iter(groups).map(move |group| {
-            let call = Arc::clone(&call);
-            let task = SpawnedTask::spawn(async move { evaluate(&call, &group) });
-            async {
-                task.join()
-                    .await
-                    .map_err(|panic| DataFusionError::ExecutionJoin(Box::new(panic)))?
-            }
+        let data_type = match for_polars {
+            true => call.return_type().clone(),
+            false => export::data_type(call.return_type()),
+        };
+        let field = Arc::new(Field::new("", data_type.clone(), true));
+        let chunks = map_batches(py, batches, move |batch| {
+            let result = call.evaluate(batch)?.into_array(batch.num_rows())?;
+            Ok(export::array(&result, &data_type)?)
         });
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        PyChunkedArray::try_new(run(py, started.buffered(4 * threads).try_concat())?, field)
+        PyChunkedArray::try_new(chunks?, field)
     }
 }
 
@@ -119,13 +106,6 @@ impl ScalarCall {
         *planned = Some((schema, Arc::clone(&call)));
         Ok(call)
     }
-}
-
-fn evaluate(call: &ScalarFunctionExpr, batches: &[RecordBatch]) -> Result<Vec<ArrayRef>> {
-    batches
-        .iter()
-        .map(|batch| call.evaluate(batch)?.into_array(batch.num_rows()))
-        .collect()
 }
 
 /// Each scalar function, as DataFusion's Python package imports one.

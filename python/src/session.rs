@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
+use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::common::{Result, TableReference, plan_datafusion_err};
 use datafusion::datasource::provider_as_source;
@@ -22,10 +22,10 @@ use tokio::runtime::Runtime;
 use crate::call::{Named, invocation};
 use crate::error::from_datafusion;
 use crate::graph::Graph;
-use crate::import;
 use crate::overlay::{Tables, with_tables};
 use crate::runtime::{run, runtime};
 use crate::source::Source;
+use crate::{export, import};
 
 #[pyclass(frozen)]
 pub(crate) struct Engine(SessionContext);
@@ -64,7 +64,8 @@ impl Engine {
         values: Named<PyAny>,
     ) -> PyResult<PyTable> {
         let frame = self.last_statement(query, tables, values)?;
-        into_table(run(py, async { collect(frame.await?).await })?)
+        let (batches, schema) = run(py, async { collect(frame.await?).await })?;
+        export::table(py, batches, &schema)
     }
 
     fn stream(
@@ -78,7 +79,7 @@ impl Engine {
         let runtime = runtime()?;
         let batches = run(py, async { frame.await?.execute_stream().await })?;
         Ok(Batches {
-            schema: batches.schema(),
+            schema: export::schema(&batches.schema()),
             process: std::process::id(),
             rest: Mutex::new(Some((batches, runtime))),
         })
@@ -104,10 +105,11 @@ impl Engine {
             scans.collect::<Result<_>>().map_err(from_datafusion)?,
             self.0.state(),
         );
-        into_table(run(py, async move {
+        let (batches, schema) = run(py, async move {
             let plan = Call::try_new(invocation, inputs, state.config_options())?.into_plan()?;
             collect(DataFrame::new(state, plan)).await
-        })?)
+        })?;
+        export::table(py, batches, &schema)
     }
 
     fn graph(&self, py: Python, edges: &Source) -> PyResult<Graph> {
@@ -169,24 +171,7 @@ async fn collect(frame: DataFrame) -> Result<(Vec<RecordBatch>, SchemaRef)> {
     );
     let schema = plan.schema();
     let batches = collect_partitioned(plan, task).await?.into_iter().flatten();
-    let batches = batches
-        .map(|batch| in_schema(&batch, &schema))
-        .collect::<Result<_>>()?;
-    Ok((batches, schema))
-}
-
-/// A batch may differ from its plan in which columns it calls nullable.
-fn in_schema(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
-    let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-    Ok(RecordBatch::try_new_with_options(
-        Arc::clone(schema),
-        batch.columns().to_vec(),
-        &options,
-    )?)
-}
-
-fn into_table((batches, schema): (Vec<RecordBatch>, SchemaRef)) -> PyResult<PyTable> {
-    PyTable::try_new(batches, schema)
+    Ok((batches.collect(), schema))
 }
 
 /// A result that is computed as it is read.
@@ -229,7 +214,7 @@ impl Batches {
             let batch = batches
                 .try_next()
                 .await?
-                .map(|batch| in_schema(&batch, &schema));
+                .map(|batch| export::batch(&batch, &schema));
             Ok((batch.transpose()?, batches))
         })?;
         *rest() = batch.is_some().then_some((batches, runtime));

@@ -1,5 +1,6 @@
 //! Python's data as tables.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
@@ -17,6 +18,7 @@ use pyo3::prelude::*;
 use pyo3_arrow::PySchema;
 
 use crate::import;
+use crate::unreadable::PartlyUnreadable;
 
 /// A table's columns, and its rows or a way to read them.
 #[pyclass(frozen)]
@@ -26,7 +28,8 @@ pub(crate) struct Source {
 }
 
 enum Rows {
-    Held(Vec<RecordBatch>),
+    /// With what is wrong with each column that is only a stand-in.
+    Held(Vec<RecordBatch>, HashMap<String, String>),
     Streamed(Arc<PythonStream>),
     Kept(KeptGraph),
 }
@@ -35,10 +38,14 @@ enum Rows {
 impl Source {
     /// Batches that are in memory.
     #[staticmethod]
-    fn held(schema: PySchema, batches: Vec<Bound<PyAny>>) -> PyResult<Self> {
+    fn held(
+        schema: PySchema,
+        batches: Vec<Bound<PyAny>>,
+        faults: HashMap<String, String>,
+    ) -> PyResult<Self> {
         Ok(Self {
             schema: schema.into_inner(),
-            rows: Rows::Held(import::slices(&batches)?),
+            rows: Rows::Held(import::slices(&batches)?, faults),
         })
     }
 
@@ -69,12 +76,19 @@ impl Source {
     pub(crate) fn table(&self, partitions: usize) -> Result<Arc<dyn TableProvider>> {
         let schema = Arc::clone(&self.schema);
         Ok(match &self.rows {
-            Rows::Held(batches) => {
+            Rows::Held(batches, faults) => {
                 let runs = partitions.min(batches.len()).max(1);
                 let run = |i: usize| {
                     batches[i * batches.len() / runs..(i + 1) * batches.len() / runs].to_vec()
                 };
-                Arc::new(MemTable::try_new(schema, (0..runs).map(run).collect())?)
+                let table = Arc::new(MemTable::try_new(schema, (0..runs).map(run).collect())?);
+                match faults.is_empty() {
+                    true => table,
+                    false => Arc::new(PartlyUnreadable {
+                        table,
+                        faults: faults.clone(),
+                    }),
+                }
             }
             Rows::Kept(graph) => Arc::new(graph.clone()),
             Rows::Streamed(stream) => Arc::new(StreamingTable::try_new(
