@@ -22,8 +22,10 @@ mod in_lists;
 mod in_subquery_nulls;
 mod inner_sorts;
 mod integer_overflow;
+mod lambda_variables;
 mod lossy_casts;
 mod optimizer_failures;
+mod padded_constants;
 mod replace_table;
 mod set_repeats;
 mod shared_names;
@@ -75,8 +77,10 @@ const LAST_RULES: [Rule; 2] = [
     Rule("ragged_sum_overflow", sum_overflow::correct),
 ];
 
-const FIRST_PHYSICAL_RULE: PhysicalRule =
-    PhysicalRule("ragged_float_bounds", float_statistics::forget_bounds);
+const FIRST_PHYSICAL_RULES: [PhysicalRule; 2] = [
+    PhysicalRule("ragged_float_bounds", float_statistics::forget_bounds),
+    PhysicalRule("ragged_lambda_variables", lambda_variables::correct),
+];
 
 const LAST_PHYSICAL_RULES: [PhysicalRule; 2] = [
     PhysicalRule("ragged_float_pruning", float_statistics::stop_pruning),
@@ -119,7 +123,12 @@ pub fn with_corrected_plans(mut state: SessionState) -> Result<SessionState> {
     logical.extend(LAST_RULES.map(|rule| Arc::new(rule) as _));
     let own = state.physical_optimizers().iter().cloned();
     let mut physical = Vec::from_iter(own.map(shared_names::confined));
-    physical.insert(0, Arc::new(FIRST_PHYSICAL_RULE));
+    let sorting = physical
+        .iter()
+        .position(|rule| rule.name() == padded_constants::NEXT_RULE);
+    let padded = PhysicalRule("ragged_padded_constants", padded_constants::correct);
+    physical.insert(sorting.unwrap_or(0), Arc::new(padded));
+    physical.splice(..0, FIRST_PHYSICAL_RULES.map(|rule| Arc::new(rule) as _));
     physical.extend(LAST_PHYSICAL_RULES.map(|rule| Arc::new(rule) as _));
     let builder = rebuilt(state)
         .with_optimizer_rules(logical)

@@ -1,4 +1,4 @@
-//! A function that gives its argument, and so hides it from the optimizer.
+//! A function that gives its first argument, and so hides it from the optimizer.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use datafusion::logical_expr::{
 };
 
 pub(super) fn function() -> ScalarUDF {
-    Opaque(Signature::any(1, Volatility::Immutable)).into()
+    Opaque(Signature::variadic_any(Volatility::Immutable)).into()
 }
 
 pub(super) fn opaque(expr: Expr) -> Expr {

@@ -11,6 +11,7 @@ pub(super) fn explained(rule: SharedRule) -> SharedRule {
     around(rule, |plan, rewrite| {
         rewrite(plan).map_err(|error| match error.find_root() {
             DataFusionError::SchemaError(..) | DataFusionError::Internal(_) => refusal(&error),
+            DataFusionError::Plan(fault) if fault.starts_with("Window schema") => refusal(&error),
             _ => error,
         })
     })

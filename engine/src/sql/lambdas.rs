@@ -7,8 +7,9 @@
 use std::ops::ControlFlow;
 
 use datafusion::sql::sqlparser::ast::{
-    BinaryOperator, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, LambdaFunction,
-    LambdaFunctionParameter, LambdaSyntax, OneOrManyWithParens, VisitorMut,
+    AccessExpr, BinaryOperator, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArgumentList,
+    FunctionArguments, Ident, LambdaFunction, LambdaFunctionParameter, LambdaSyntax,
+    OneOrManyWithParens, Subscript, Value, VisitorMut, visit_expressions_mut,
 };
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan};
 
@@ -48,8 +49,9 @@ impl VisitorMut for Lambdas {
         {
             for argument in &mut list.args {
                 if let FunctionArg::Unnamed(FunctionArgExpr::Expr(argument)) = argument
-                    && let Some(lambda) = as_lambda(argument)
+                    && let Some(mut lambda) = as_lambda(argument)
                 {
+                    reach_parameters(&mut lambda);
                     *argument = Expr::Lambda(lambda);
                 }
             }
@@ -88,5 +90,57 @@ fn as_lambda(expr: &Expr) -> Option<LambdaFunction> {
         params,
         body: body.clone(),
         syntax: LambdaSyntax::Arrow,
+    })
+}
+
+/// DataFusion does not find a parameter in `[v, 1]` or in `v.field`. It does in `make_array(v, 1)` and
+/// in `v['field']`.
+fn reach_parameters(lambda: &mut LambdaFunction) {
+    let normal = |name: &Ident| match name.quote_style {
+        Some(_) => name.value.clone(),
+        None => name.value.to_lowercase(),
+    };
+    let parameters = Vec::from_iter(
+        lambda
+            .params
+            .iter()
+            .map(|parameter| normal(&parameter.name)),
+    );
+    let _ = visit_expressions_mut(&mut lambda.body, |expr| {
+        match expr {
+            Expr::Array(list) => *expr = make_array(std::mem::take(&mut list.elem)),
+            Expr::CompoundIdentifier(names) if parameters.contains(&normal(&names[0])) => {
+                let field = |name| {
+                    let index = Expr::value(Value::SingleQuotedString(normal(name)));
+                    AccessExpr::Subscript(Subscript::Index { index })
+                };
+                *expr = Expr::CompoundFieldAccess {
+                    root: Box::new(Expr::Identifier(names[0].clone())),
+                    access_chain: names[1..].iter().map(field).collect(),
+                };
+            }
+            _ => {}
+        }
+        ControlFlow::<()>::Continue(())
+    });
+}
+
+fn make_array(elements: Vec<Expr>) -> Expr {
+    let arguments = elements
+        .into_iter()
+        .map(|element| FunctionArg::Unnamed(FunctionArgExpr::Expr(element)));
+    Expr::Function(Function {
+        name: vec![Ident::new("make_array")].into(),
+        args: FunctionArguments::List(FunctionArgumentList {
+            duplicate_treatment: None,
+            args: arguments.collect(),
+            clauses: Vec::new(),
+        }),
+        uses_odbc_syntax: false,
+        parameters: FunctionArguments::None,
+        filter: None,
+        null_treatment: None,
+        over: None,
+        within_group: Vec::new(),
     })
 }
