@@ -15,7 +15,8 @@ mod layout;
 mod monitor;
 mod parallel;
 mod simd;
+mod spill;
 
-pub use monitor::Monitor;
+pub use monitor::{Monitor, SpillFile};
 #[doc(hidden)]
 pub use simd::instruction_set;

@@ -1,14 +1,16 @@
 //! Memory accounting and cancellation for work that holds a whole input.
 
 use std::fmt::Debug;
+use std::fs::File;
+use std::io::Write;
 use std::sync::Arc;
 
 use arrow_schema::ArrowError;
 
 use crate::error::Result;
 
-/// Lets a caller limit the memory of a graph or a table difference, lend it threads, and stop it
-/// early.
+/// Lets a caller limit the memory of a graph or a table difference, lend it threads and disk, and
+/// stop it early.
 ///
 /// An error from either check ends the work, and reaches the caller unchanged.
 pub trait Monitor: Debug + Send + Sync {
@@ -29,6 +31,39 @@ pub trait Monitor: Debug + Send + Sync {
     /// How many more bytes could be allocated now. Further threads take only a part of those.
     fn available(&self) -> usize {
         usize::MAX
+    }
+
+    /// All the memory that there is to share, if what does not fit may spill to disk. By default nothing may.
+    fn spill_limit(&self) -> Option<usize> {
+        None
+    }
+
+    /// A file to spill to. It is asked for only if there is a [`Monitor::spill_limit`].
+    fn spill_file(&self) -> std::result::Result<Box<dyn SpillFile>, ArrowError> {
+        Err(no_disk())
+    }
+}
+
+fn no_disk() -> ArrowError {
+    ArrowError::MemoryError(
+        "the work does not fit in memory, and its monitor gives no file".to_owned(),
+    )
+}
+
+/// An empty temporary file that a [`Monitor`] gives out. It is dropped once its data is
+/// no longer needed.
+///
+/// Writing appends to it, unbuffered, and may be refused. It is mapped into memory, so nothing else may
+/// change it.
+pub trait SpillFile: Write + Send {
+    /// The same file, open for reading and writing.
+    fn as_file(&self) -> &File;
+}
+
+/// As `tempfile::tempfile` makes one.
+impl SpillFile for File {
+    fn as_file(&self) -> &File {
+        self
     }
 }
 
@@ -70,11 +105,11 @@ impl Reservation {
     /// The further threads get at most a quarter of the free memory. The rest is left to the work around
     /// them, which would otherwise fail only because the machine has many cores.
     pub(crate) fn affordable_threads(&self, tasks: usize, bytes: usize) -> usize {
-        let monitor = self.monitor.as_ref().filter(|_| tasks > 1);
-        let spare = monitor.map_or(0, |monitor| monitor.available().saturating_sub(bytes) / 4);
-        self.threads()
-            .min(tasks.max(1))
-            .min(1 + spare / bytes.max(1))
+        if tasks <= 1 {
+            return 1;
+        }
+        let spare = self.available().saturating_sub(bytes) / 4;
+        self.threads().min(tasks).min(1 + spare / bytes.max(1))
     }
 
     /// `bytes` for each of those threads.
@@ -119,12 +154,6 @@ impl Reservation {
         self.bytes -= bytes;
     }
 
-    /// Gives back the spare room in `vec`, whose capacity this reservation covers.
-    pub(crate) fn shrink_to_fit<T>(&mut self, vec: &mut Vec<T>) {
-        self.shrink((vec.capacity() - vec.len()) * size_of::<T>());
-        vec.shrink_to_fit();
-    }
-
     /// Makes room in `vec`, whose capacity this reservation covers, for `additional` more items.
     #[inline]
     pub(crate) fn reserve<T>(&mut self, vec: &mut Vec<T>, additional: usize) -> Result<()> {
@@ -141,6 +170,18 @@ impl Reservation {
 
     pub(crate) fn threads(&self) -> usize {
         self.monitor.as_ref().map_or(1, |m| m.threads().max(1))
+    }
+
+    pub(crate) fn available(&self) -> usize {
+        self.monitor.as_ref().map_or(usize::MAX, |m| m.available())
+    }
+
+    pub(crate) fn spill_limit(&self) -> Option<usize> {
+        self.monitor.as_ref()?.spill_limit()
+    }
+
+    pub(crate) fn spill_file(&self) -> Result<Box<dyn SpillFile>> {
+        self.monitor.as_ref().ok_or_else(no_disk)?.spill_file()
     }
 
     pub(crate) fn check(&self) -> Result<()> {

@@ -56,6 +56,11 @@ impl Mask {
         words[1] = bits >> 1 >> (63 - shift);
     }
 
+    #[inline(always)]
+    pub(super) fn contains(&self, position: usize) -> bool {
+        self.words[position / 64] >> (position % 64) & 1 == 1
+    }
+
     pub(super) fn insert(&mut self, position: usize) {
         self.words[position / 64] |= 1 << (position % 64);
     }

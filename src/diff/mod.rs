@@ -21,11 +21,14 @@ mod filter;
 mod fingerprints;
 mod mask;
 mod multiset;
+mod output;
 mod partition;
 mod positions;
+mod relation;
 mod repeats;
 mod rows;
 mod scan;
+mod spilling;
 mod subtrahend;
 
 pub use difference::{
@@ -41,4 +44,4 @@ pub use lookup::{Vocabulary, list_lookup, list_lookup_type};
 pub use partition::ConstantDiff;
 pub use positions::IdxType;
 pub use repeats::Repeats;
-pub use table::{Probed, TableDiff, TableDiffOptions};
+pub use table::{Deferred, Probed, TableDiff, TableDiffOptions};

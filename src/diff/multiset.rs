@@ -50,7 +50,7 @@ impl Multiset {
                 set: KeySet::numbered(&reservation),
                 reservation: reservation.new_empty(),
             })),
-            counts: Mutex::new((Vec::new(), reservation)),
+            counts: Mutex::new((vec![0; FIRST_KEY], reservation)),
             spare: Mutex::default(),
         }
     }
@@ -61,8 +61,12 @@ impl Multiset {
         let (counts, reservation) = &mut *lock(&self.counts);
         let needed = places.iter().max().map_or(0, |last| last + 1);
         if needed > counts.len() {
-            let more = needed - counts.len();
-            reservation.reserve(counts, more)?;
+            // Both allocations are live while the counts move. NULL's alone needs no reservation.
+            if needed > counts.capacity() {
+                reservation.resize(8 * (counts.capacity() + 2 * needed))?;
+                counts.reserve_exact(2 * needed - counts.len());
+                reservation.resize(8 * counts.capacity())?;
+            }
             counts.resize(needed, 0);
         }
         places.into_iter().for_each(|place| counts[place] += 1);

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions, StructArray};
-use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
 
 use super::mask::{Mask, Part};
-use super::multiset::Matches;
-use super::positions::{IdxType, positions};
+use super::output::Output;
+use super::positions::IdxType;
+use super::relation::Relation;
 use super::repeats::Repeats;
-use super::subtrahend::Subtrahend;
-use crate::equality::{check_comparable, check_uuids};
-use crate::error::{Result, check_named, find_column, invalid, wrong_type};
+use super::spilling::{Hybrid, Probe, Verdicts};
+use crate::equality::{check_comparable, matchable_plain_keys, plain_keys, plain_type};
+use crate::error::{Result, check_named, invalid};
 use crate::monitor::{Monitor, Reservation};
 
 /// The options of [`TableDiff::try_new`]. An [`IdxType`] alone converts into them.
@@ -41,8 +42,7 @@ impl TableDiffOptions {
     }
 
     /// Compares these columns, which both relations have. A NULL in one is a value like any other.
-    /// The result then has all of `x`'s columns as they are, and `idx`, which replaces an `idx` of `x`
-    /// that is no key.
+    /// The result then has all of `x`'s columns as they are, and `idx`.
     pub fn with_keys(self, keys: Vec<String>) -> Self {
         Self {
             keys: Some(keys),
@@ -55,7 +55,8 @@ impl TableDiffOptions {
         Self { repeats, ..self }
     }
 
-    /// Has `monitor` approve the memory that `y` takes.
+    /// Has `monitor` approve the memory that `y` takes. If it gives out files, what does not fit spills:
+    /// see [`TableDiff::is_spilled`].
     pub fn with_monitor(self, monitor: Arc<dyn Monitor>) -> Self {
         Self {
             monitor: Some(monitor),
@@ -90,17 +91,13 @@ impl From<IdxType> for TableDiffOptions {
 /// ```
 #[derive(Debug)]
 pub struct TableDiff {
-    function: &'static str,
     x: Relation,
     y: Relation,
-    hashed: Subtrahend,
-    /// If repeats count, the rows of `x` that have come.
+    hashed: Hybrid,
+    repeats: Repeats,
+    /// Where their order matters, the rows of `x` that have come.
     rows_seen: AtomicUsize,
-    part: Part,
-    idx_type: IdxType,
-    schema: SchemaRef,
-    /// For each column of `schema`, the column of `x` that it shows, or `None` for `idx`.
-    columns: Vec<Option<usize>>,
+    output: Output,
 }
 
 impl TableDiff {
@@ -144,15 +141,6 @@ impl TableDiff {
         }
 
         let mut columns = Vec::from_iter((0..fields.len()).map(Some));
-        let is_replaced = |column: &usize| keys.is_some() && !x.key_columns.contains(column);
-        if let Some(old) = fields
-            .iter()
-            .position(|field| field.name() == "idx")
-            .filter(is_replaced)
-        {
-            fields.remove(old);
-            columns.remove(old);
-        }
         let idx_at = keys.map_or(1, |_| fields.len());
         if keys.is_none() {
             fields[0] = Arc::new(fields[0].as_ref().clone().with_name("value"));
@@ -174,33 +162,36 @@ impl TableDiff {
         }
         let reservation = options.monitor.map(Reservation::new).unwrap_or_default();
         Ok(Self {
-            function,
-            hashed: Subtrahend::new(&x.key_type(), options.repeats, reservation),
-            rows_seen: AtomicUsize::new(0),
+            hashed: Hybrid::new(x.key_type(), options.repeats, reservation),
             x,
             y,
-            part: options.part,
-            idx_type: options.idx_type,
-            schema: Arc::new(Schema::new(fields)),
-            columns,
+            repeats: options.repeats,
+            rows_seen: AtomicUsize::new(0),
+            output: Output {
+                function,
+                part: options.part,
+                idx_type: options.idx_type,
+                schema: Arc::new(Schema::new(fields)),
+                columns,
+            },
         })
     }
 
     /// Computes only these columns of [`TableDiff::schema`].
     pub fn project(mut self, columns: &[usize]) -> Result<Self> {
-        self.schema = Arc::new(self.schema.project(columns)?);
-        self.columns = columns.iter().map(|column| self.columns[*column]).collect();
+        self.output = self.output.project(columns)?;
         Ok(self)
     }
 
     /// The columns of the result.
     pub fn schema(&self) -> SchemaRef {
-        Arc::clone(&self.schema)
+        Arc::clone(&self.output.schema)
     }
 
     /// Adds a batch to `y`. Any number of threads may do so at once.
     pub fn exclude(&self, y: &RecordBatch) -> Result<()> {
-        self.hashed.extend(&self.y.keys(self.function, y, &self.x)?)
+        self.hashed
+            .extend(&self.y.keys(self.output.function, y, &self.x)?)
     }
 
     /// The kept rows of a batch of `x` that has `rows_before` rows before it.
@@ -210,147 +201,115 @@ impl TableDiff {
 
     /// The slow half of [`TableDiff::filter`], which takes batches in any order even if repeats count.
     pub fn probe(&self, x: &RecordBatch) -> Result<Probed> {
-        let keys = self.x.keys(self.function, x, &self.y)?;
-        let outcome = match &self.hashed {
-            Subtrahend::Set(set) => Outcome::Absent(set.absent(&keys)?),
-            Subtrahend::Multiset(multiset) => Outcome::Matches(multiset.find(&keys)?),
-        };
+        let probe = self
+            .hashed
+            .probe(&self.x.keys(self.output.function, x, &self.y)?)?;
         Ok(Probed {
-            x: x.clone(),
-            outcome,
+            rows: self.output.carried(x)?,
+            probe,
         })
     }
 
     /// The other half, for a batch that this difference has probed.
     pub fn finish(&self, probed: Probed, rows_before: usize) -> Result<RecordBatch> {
-        let Probed { x, outcome } = probed;
-        let mut kept = match (outcome, &self.hashed) {
-            (Outcome::Absent(absent), Subtrahend::Set(_)) => absent,
-            (Outcome::Matches(matches), Subtrahend::Multiset(multiset)) => {
-                if self.rows_seen.fetch_add(x.num_rows(), Ordering::Relaxed) != rows_before {
-                    return Err(invalid(
-                        self.function,
-                        "if repeats count, the batches of `x` must come in order",
-                    ));
-                }
-                multiset.cancel(matches)
-            }
-            _ => {
-                return Err(invalid(
-                    self.function,
-                    "another difference probed this batch",
-                ));
-            }
-        };
-        self.part.select(&mut kept);
-        let all = 0..x.num_rows();
-        let columns = self.columns.iter().map(|column| match column {
-            Some(column) => kept.filter(x.column(*column)),
-            None => positions(
-                self.function,
-                &kept,
-                std::slice::from_ref(&all),
-                rows_before,
-                self.idx_type,
-            ),
-        });
-        let options = RecordBatchOptions::new().with_row_count(Some(kept.count()));
-        RecordBatch::try_new_with_options(self.schema(), columns.collect::<Result<_>>()?, &options)
+        if self.is_spilled() {
+            return Err(invalid(
+                self.output.function,
+                "`y` has spilled, so the batches of `x` must be deferred",
+            ));
+        }
+        if self.repeats == Repeats::Count {
+            self.check_is_next(&probed, rows_before)?;
+        }
+        self.output
+            .select(&probed.rows, self.hashed.absent(probed.probe)?, rows_before)
+    }
+
+    /// Whether a part of `y` lies on disk. No row's fate is then known until all of `x` has been seen. So
+    /// [`defer`](Self::defer) each batch, then [`resolve`](Self::resolve), and pass the batches again.
+    pub fn is_spilled(&self) -> bool {
+        self.hashed.is_spilled()
+    }
+
+    /// Takes the place of [`TableDiff::finish`] if `y` has spilled. The batches must come in order.
+    /// Returns the columns that the caller has to keep for [`Deferred::filter`].
+    pub fn defer(&self, probed: Probed, rows_before: usize) -> Result<RecordBatch> {
+        self.check_is_next(&probed, rows_before)?;
+        self.hashed.defer(probed.probe).map(|()| probed.rows)
+    }
+
+    /// Subtracts what has spilled from what was deferred.
+    pub fn resolve(self) -> Result<Deferred> {
+        Ok(Deferred {
+            verdicts: self.hashed.resolve()?,
+            output: self.output,
+            rows_seen: 0,
+        })
+    }
+
+    fn check_is_next(&self, probed: &Probed, rows_before: usize) -> Result<()> {
+        match self
+            .rows_seen
+            .fetch_add(probed.rows.num_rows(), Ordering::Relaxed)
+            == rows_before
+        {
+            true => Ok(()),
+            false => Err(invalid(
+                self.output.function,
+                "the batches of `x` must come in order",
+            )),
+        }
+    }
+
+    /// Every row of a batch of `x` in the columns of the result, and its *plain key*.
+    ///
+    /// Plain keys are unsigned integers or bytes, which are equal exactly when the rows match, whatever the
+    /// types of `x` and `y`. So a caller can split both by any hash of those, and subtract the parts apart.
+    pub fn plain_x(&self, x: &RecordBatch, rows_before: usize) -> Result<(RecordBatch, ArrayRef)> {
+        let mut all = Mask::empty(x.num_rows());
+        all.set_all(0..x.num_rows());
+        let keys = plain_keys(&self.x.keys(self.output.function, x, &self.y)?)?;
+        Ok((
+            self.output
+                .rows(&self.output.carried(x)?, &all, rows_before)?,
+            keys,
+        ))
+    }
+
+    /// The type of the plain keys.
+    pub fn plain_type(&self) -> DataType {
+        plain_type(&self.x.key_type())
+    }
+
+    /// The plain keys of those rows of a batch of `y` that can match any.
+    pub fn plain_y(&self, y: &RecordBatch) -> Result<ArrayRef> {
+        matchable_plain_keys(
+            &self.y.keys(self.output.function, y, &self.x)?,
+            &self.x.key_type(),
+        )
     }
 }
 
 /// A batch of `x` between [`TableDiff::probe`] and [`TableDiff::finish`].
 #[derive(Debug)]
 pub struct Probed {
-    x: RecordBatch,
-    outcome: Outcome,
+    rows: RecordBatch,
+    probe: Probe,
 }
 
+/// The second pass over `x`, after `y` has spilled.
 #[derive(Debug)]
-enum Outcome {
-    Absent(Mask),
-    Matches(Matches),
+pub struct Deferred {
+    verdicts: Verdicts,
+    output: Output,
+    rows_seen: usize,
 }
 
-/// The columns of `x` or `y`, and which of them are compared.
-#[derive(Debug)]
-struct Relation {
-    argument: &'static str,
-    types: Vec<DataType>,
-    key_columns: Vec<usize>,
-    key_fields: Vec<FieldRef>,
-}
-
-impl Relation {
-    /// Without `keys`, the first column is compared.
-    fn try_new(
-        function: &str,
-        argument: &'static str,
-        schema: &Schema,
-        keys: Option<&[String]>,
-    ) -> Result<Self> {
-        let mut key_columns = Vec::from_iter(keys.is_none().then_some(0));
-        for name in keys.into_iter().flatten() {
-            let column = find_column(function, "keys", argument, schema, name)?;
-            if key_columns.contains(&column) {
-                return Err(invalid(function, format!("`keys` names '{name}' twice")));
-            }
-            key_columns.push(column);
-        }
-        let nullable = |column: &usize| Arc::new(schema.field(*column).clone().with_nullable(true));
-        Ok(Self {
-            argument,
-            types: schema
-                .fields()
-                .iter()
-                .map(|field| field.data_type().clone())
-                .collect(),
-            key_fields: key_columns.iter().map(nullable).collect(),
-            key_columns,
-        })
-    }
-
-    /// Several columns are compared as one struct.
-    fn key_type(&self) -> DataType {
-        match &self.key_fields[..] {
-            [only] => only.data_type().clone(),
-            several => DataType::Struct(several.into()),
-        }
-    }
-
-    /// The keys of `batch`, to compare with those of the `other` relation.
-    fn keys(&self, function: &str, batch: &RecordBatch, other: &Self) -> Result<ArrayRef> {
-        let (argument, expected, got) = (self.argument, self.types.len(), batch.num_columns());
-        if got != expected {
-            return Err(invalid(
-                function,
-                format!("`{argument}` must have {expected} columns, got {got}"),
-            ));
-        }
-        let mut pairs = self.types.iter().zip(batch.columns());
-        if let Some((expected, got)) = pairs.find(|(expected, got)| *expected != got.data_type()) {
-            return Err(wrong_type(
-                function,
-                argument,
-                &expected.to_string(),
-                got.data_type(),
-            ));
-        }
-        let mut keys = Vec::from_iter(
-            self.key_columns
-                .iter()
-                .map(|i| Arc::clone(batch.column(*i))),
-        );
-        for (column, field) in keys.iter().zip(&other.key_fields) {
-            check_uuids(function, column, field.data_type())?;
-        }
-        match keys.len() {
-            1 => Ok(keys.remove(0)),
-            _ => Ok(Arc::new(StructArray::try_new(
-                self.key_fields.as_slice().into(),
-                keys,
-                None,
-            )?)),
-        }
+impl Deferred {
+    /// The kept ones of the next `rows` that [`TableDiff::defer`] returned, which may be batched anew.
+    pub fn filter(&mut self, rows: &RecordBatch) -> Result<RecordBatch> {
+        let (absent, before) = (self.verdicts.absent(rows.num_rows())?, self.rows_seen);
+        self.rows_seen += rows.num_rows();
+        self.output.select(rows, absent, before)
     }
 }

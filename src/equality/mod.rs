@@ -9,10 +9,12 @@ mod comparable;
 mod elements;
 mod exact;
 mod nested;
+mod plain;
 mod uuids;
 
 pub(crate) use canonical::{Elements, key_width};
 pub(crate) use comparable::{Family, MAX_NESTING, check_comparable};
 pub(crate) use elements::{KeyType, with_key_type};
 pub(crate) use exact::{cast_exactly, value_bytes};
+pub(crate) use plain::{matchable_plain_keys, plain_keys, plain_type};
 pub(crate) use uuids::check_uuids;

@@ -3,11 +3,14 @@
 //! It is a breadth-first search from each source (Moore, "The shortest path through a maze", 1959), and
 //! threads take sources in turn. Each search costs the edges that it reaches, and clears only what it set.
 
-use super::build::{Direction, NodeSet, View};
+use super::build::{Direction, View, sort_by};
 use super::call::{Algorithm, ColumnType, Input, Role, Signature, Sources};
 use super::output::{Column, RowStream};
 use super::search::{Radius, Search, search_each};
 use crate::error::Result;
+
+/// Up to so many nodes, clearing a byte for each is quicker than copying out a small question's neighbourhood.
+const SMALL_GRAPH: usize = 1 << 17;
 
 /// The options of [`Graph::closure`](super::Graph::closure).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -57,26 +60,30 @@ impl Algorithm for ClosureOptions {
                 None => input.sources = Some(wanted),
             }
         }
-        let graph = input.narrow(input.graph()?, Radius::Depth(self.max_depth))?;
+        let mut graph = input.graph()?;
+        if graph.node_count() > SMALL_GRAPH {
+            graph = input.narrow(graph, Radius::Depth(self.max_depth))?;
+        }
         let nodes = graph.node_count();
-        let sources = match input.sources {
-            Some(sources) => NodeSet::of(nodes, sources),
-            None => NodeSet::of(nodes, 0..nodes as u32),
-        };
-        search_each(graph, &sources, |rows| Reach {
+        let mut sources = input.sources.unwrap_or_else(|| (0..nodes as u32).collect());
+        sort_by(&mut sources, &graph.reservation, u32::cmp)?;
+        sources.dedup();
+        search_each(graph, input.share.of(sources.into_iter()), |rows| Reach {
+            most_rows: rows,
             max_depth: self.max_depth.unwrap_or(u64::MAX),
             seen: vec![false; nodes],
-            queue: vec![0; rows + 1],
+            queue: vec![0],
             depths: Vec::new(),
         })
     }
 }
 
 struct Reach {
+    most_rows: usize,
     max_depth: u64,
     /// Clear between searches.
     seen: Vec<bool>,
-    /// The rows' nodes, with room for one more search. Each search uses its own as its queue.
+    /// The rows' nodes, with room for one more. Each search uses its own as its queue.
     queue: Vec<u32>,
     depths: Vec<u32>,
 }
@@ -87,29 +94,39 @@ impl Search for Reach {
 
     fn search(&mut self, graph: &View, source: u32) -> Result<usize> {
         let (first, seen) = (self.depths.len(), &mut self.seen[..]);
-        let queue = &mut self.queue[first..];
-        (queue[0], seen[source as usize]) = (source, true);
-        let (mut head, mut tail, mut depth) = (0, 1, 0);
+        let queue = &mut self.queue;
+        (queue[first], seen[source as usize]) = (source, true);
+        let (mut head, mut tail, mut depth) = (first, first + 1, 0);
         while head < tail {
             let level = head..tail;
-            self.depths.resize(first + tail, depth);
-            if u64::from(depth) == self.max_depth {
-                break;
-            }
+            self.depths.resize(tail, depth);
+            let is_at_rim = u64::from(depth) == self.max_depth;
             (head, depth) = (tail, depth + 1);
             for at in level {
                 graph.reservation.check_at(at + 1)?;
-                for target in graph.edges.successors(queue[at]) {
+                let targets = if is_at_rim {
+                    &[]
+                } else {
+                    graph.edges.successors(queue[at])
+                };
+                // It grows as needed, so that a small question does not pay for the whole graph.
+                if tail + targets.len() >= queue.len() {
+                    let len = (self.most_rows + 1).min(2 * (tail + targets.len()));
+                    queue.reserve_exact(len - queue.len());
+                    queue.resize(len, 0);
+                }
+                let queue = &mut queue[..];
+                for target in targets {
                     // Whether a node is new is unpredictable, so it is written either way.
                     queue[tail] = *target;
                     tail += usize::from(!std::mem::replace(&mut seen[*target as usize], true));
                 }
             }
         }
-        queue[..tail]
+        queue[first..tail]
             .iter()
             .for_each(|node| seen[*node as usize] = false);
-        Ok(tail)
+        Ok(tail - first)
     }
 
     fn take_columns(&mut self) -> [Column; 2] {

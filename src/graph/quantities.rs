@@ -81,14 +81,15 @@ impl Algorithm for QuantitiesOptions {
                 wanted.into_iter().filter(|node| sources.contains(*node)),
             );
         }
+        let sources = input.share.of(sources.iter());
         match (input.weight_type, Arc::clone(&graph.decimals)) {
             (WeightType::Float, _) => {
-                search_each(graph, &sources, |rows| Rollup::new(Floats, nodes, rows))
+                search_each(graph, sources, |rows| Rollup::new(Floats, nodes, rows))
             }
-            (WeightType::Decimal(_), decimals) => search_each(graph, &sources, |rows| {
+            (WeightType::Decimal(_), decimals) => search_each(graph, sources, |rows| {
                 Rollup::new(Arc::clone(&decimals), nodes, rows)
             }),
-            _ => search_each(graph, &sources, |rows| Rollup::new(Integers, nodes, rows)),
+            _ => search_each(graph, sources, |rows| Rollup::new(Integers, nodes, rows)),
         }
     }
 }

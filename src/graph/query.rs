@@ -8,9 +8,9 @@ use arrow_schema::SchemaRef;
 
 use super::build::{Collector, Edges};
 use super::call::{Argument, Binding, Input};
-use super::output::{GraphBatches, OutputOptions, Projection};
+use super::output::{GraphBatches, OutputOptions, Projection, Share};
 use super::question::Question;
-use crate::error::{Result, failed};
+use crate::error::{Result, failed, invalid};
 use crate::monitor::{Monitor, Reservation};
 
 /// Weak components replace their edges with a spanning forest once there are this many for each node,
@@ -178,6 +178,13 @@ pub(super) fn answer(
         return Ok(None);
     };
     (input.limit, input.with_paths) = (options.limit, projection.has_paths());
+    if options.share != Share::ALL && !question.divides() {
+        return Err(invalid(
+            binding.keys.function,
+            "its result cannot be given in shares",
+        ));
+    }
+    input.share = options.share;
     // A filter may drop rows after the algorithm has counted them.
     if options.has_filter() {
         input.limit = usize::MAX;

@@ -99,6 +99,15 @@ impl Question {
         })
     }
 
+    /// Whether the result is that of many separate searches, which
+    /// [`OutputOptions::with_share`](super::OutputOptions::with_share) can deal out.
+    pub fn divides(&self) -> bool {
+        matches!(
+            self,
+            Self::Closure(_) | Self::Quantities(_) | Self::Routes(_)
+        )
+    }
+
     /// Whether the result for a part of the edges can replace that part. If so, the parts can be
     /// summarized apart, and one last call on the summaries gives the answer for the whole.
     pub fn summarizes(&self) -> bool {

@@ -91,6 +91,7 @@ impl Algorithm for RoutesOptions {
         let graph = input.graph()?;
         let mut reservation = graph.reservation.new_empty();
         let (pairs, groups) = grouped(std::mem::take(&mut input.pairs), &mut reservation)?;
+        let groups = input.share.of(groups.into_iter()).collect();
         let shared = Arc::new(Shared {
             ids: input.edge_ids()?,
             with_paths: input.with_paths,

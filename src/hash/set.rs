@@ -96,7 +96,7 @@ impl<K: Key> KeySet<K> {
     fn rows_by_shard(&self, keys: &Keys<K>) -> Vec<(usize, Vec<u32>)> {
         let (count, shards) = (keys.words.len(), self.shards.len());
         assert!(u32::try_from(count).is_ok(), "keys come in chunks");
-        if shards == 1 {
+        if shards == 1 && count > 0 {
             return vec![(0, (0..count as u32).collect())];
         }
         let room = count / shards * 5 / 4;

@@ -7,7 +7,9 @@ use arrow_array::{ArrayRef, Int64Array, ListArray, RecordBatch, Scalar, UInt32Ar
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, Field};
 use fastrand::Rng;
-use ragged_kernels::diff::{IdxType, TableDiff, list_diff, list_lookup};
+use ragged_kernels::diff::{
+    IdxType, Repeats, TableDiff, list_diff, list_diff_with_repeats, list_lookup,
+};
 use ragged_layouts::{Kind, Value, decode, encode, seeds};
 
 fn batch(columns: &[(&str, &ArrayRef)]) -> RecordBatch {
@@ -182,4 +184,52 @@ fn a_set_that_outgrows_the_cache() {
     diff.exclude(&ids(2)).unwrap();
     let odd = Int64Array::from_iter_values((1..600_000).step_by(2));
     assert!(diff.filter(&ids(1), 0).unwrap().column(0).as_ref() == &odd);
+}
+
+/// Rows of `x` that take several blocks, against a `y` that is scanned or hashed.
+#[test]
+fn repeats_count_in_long_rows() {
+    for seed in seeds(12) {
+        let (rng, kind) = (
+            &mut Rng::with_seed(seed),
+            [Kind::Text, Kind::Plain(DataType::Int32)][seed as usize % 2].clone(),
+        );
+        let value = |id: u32| match (id, &kind) {
+            (0, _) => Value::Null,
+            (_, Kind::Text) => {
+                Value::String(format!("{id:0width$}", width = id as usize).into_bytes())
+            }
+            _ => Value::Integer(id.into()),
+        };
+        let [(x, xs), (y, ys)] = [300, 130].map(|longest| {
+            let rows =
+                Vec::from_iter((0..40).map(|_| {
+                    Vec::from_iter((0..rng.usize(..longest)).map(|_| value(rng.u32(..30))))
+                }));
+            let elements = encode(rng, &kind, &rows.concat());
+            let field = Arc::new(Field::new_list_field(elements.data_type().clone(), true));
+            (
+                ListArray::new(
+                    field,
+                    OffsetBuffer::from_lengths(rows.iter().map(Vec::len)),
+                    elements,
+                    None,
+                ),
+                rows,
+            )
+        });
+        let expected = xs.into_iter().zip(ys).map(|(mut x, y)| {
+            for value in y {
+                x.iter()
+                    .position(|other| *other == value)
+                    .map(|at| x.remove(at));
+            }
+            Value::List(x)
+        });
+        assert_eq!(
+            decode(&list_diff_with_repeats(&x, &y, Repeats::Count).unwrap()),
+            Vec::from_iter(expected),
+            "seed {seed}"
+        );
+    }
 }

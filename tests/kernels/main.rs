@@ -8,6 +8,7 @@ mod limits;
 mod memory;
 mod packed;
 mod scalar;
+mod spill;
 
 use std::process::Command;
 

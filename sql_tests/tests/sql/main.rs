@@ -14,3 +14,4 @@ mod plans;
 mod pressure;
 mod round_trip;
 mod slt;
+mod spill;

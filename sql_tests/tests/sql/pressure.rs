@@ -144,7 +144,8 @@ async fn any_limit_gives_the_answer_or_a_refusal() {
             }
             pool_empties(&ctx).await;
         }
-        assert!(!fitted[0] && fitted[6], "{sql}: {fitted:?}");
+        // A difference spills all that it holds.
+        assert!(fitted[0] == sql.contains("list_diff") && fitted[6], "{sql}: {fitted:?}");
     }
 }
 

@@ -6,6 +6,7 @@ use super::memo::Memo;
 use crate::error::Result;
 use crate::monitor::Reservation;
 use crate::simd::prefetch;
+use crate::spill::{EdgeArray, Spool};
 
 /// Successors that are handled as one fixed-width block, with no branch on their number.
 pub(crate) const FEW: usize = 16;
@@ -18,11 +19,11 @@ const LOOKAHEAD: usize = 48;
 pub(crate) struct Adjacency {
     pub(super) offsets: Vec<u32>,
     /// Followed by [`FEW`] spare items, so that a block can be read at any offset.
-    pub(super) targets: Vec<u32>,
+    pub(super) targets: EdgeArray<u32>,
     /// Each edge's value, in step with the targets. Empty if edges have none.
-    pub(super) values: Vec<u64>,
+    pub(super) values: EdgeArray<u64>,
     /// Each edge's row among the graph's further columns. Empty if none is needed.
-    pub(super) rows: Vec<u32>,
+    pub(super) rows: EdgeArray<u32>,
     /// The same edges the other way round, once they were asked for.
     pub(super) reversed: Memo<(), Self>,
     pub(super) reservation: Reservation,
@@ -35,13 +36,13 @@ impl Adjacency {
         [edges, values, rows]: [usize; 3],
         reservation: &Reservation,
     ) -> Result<Self> {
-        let bytes = 4 * (nodes + 1 + edges + FEW + rows) + 8 * values;
+        let spool = Spool::new(reservation);
         let mut adjacency = Self {
-            reservation: reservation.sibling(bytes)?,
+            reservation: reservation.sibling(4 * (nodes + 1))?,
             offsets: vec![0; nodes + 1],
-            targets: vec![0; edges + FEW],
-            values: vec![0; values],
-            rows: vec![0; rows],
+            targets: EdgeArray::zeroed(edges + FEW, &spool)?,
+            values: EdgeArray::zeroed(values, &spool)?,
+            rows: EdgeArray::zeroed(rows, &spool)?,
             reversed: Memo::default(),
         };
         adjacency.offsets[nodes] = edges as u32;
@@ -74,8 +75,15 @@ impl Adjacency {
     }
 
     pub(super) fn drop_rows(&mut self) {
-        let bytes = size_of_val(&std::mem::take(&mut self.rows)[..]);
-        self.reservation.shrink(bytes);
+        self.rows = EdgeArray::default();
+    }
+
+    /// Charges its memory to the monitor of `owner` from now on.
+    pub(super) fn move_to(&mut self, owner: &Reservation) -> Result<()> {
+        self.reservation.move_to(owner)?;
+        self.targets.move_to(owner)?;
+        self.values.move_to(owner)?;
+        self.rows.move_to(owner)
     }
 
     pub(crate) fn node_count(&self) -> usize {

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::monitor::Reservation;
 use crate::parallel::lock;
 use crate::simd::with_isa;
+use crate::spill::{EdgeArray, Spool};
 
 /// Codes in a full block. One fits a core's own cache, and is the unit of work for a thread.
 pub(super) const BLOCK: usize = 1 << 16;
@@ -15,15 +16,24 @@ pub(super) const BLOCK: usize = 1 << 16;
 /// Rows of one node each, or of two for an edge.
 pub(crate) struct Block {
     /// Codes at first, and ranks once every node is known. An edge's two ends lie side by side.
-    pub(crate) nodes: Vec<u32>,
+    pub(crate) nodes: EdgeArray<u32>,
     /// Each row's weight or the like. Empty if rows have none.
-    pub(crate) values: Vec<u64>,
+    pub(crate) values: EdgeArray<u64>,
     /// Each edge's row among the graph's further columns. Empty if none is held.
-    pub(crate) rows: Vec<u32>,
+    pub(crate) rows: EdgeArray<u32>,
     /// Whether the codes come from a hash set.
     pub(crate) hashed: bool,
     /// The least and the greatest code.
     pub(crate) bounds: (u32, u32),
+}
+
+/// A block that is being filled.
+struct OpenBlock {
+    nodes: Vec<u32>,
+    values: Vec<u64>,
+    rows: Vec<u32>,
+    hashed: bool,
+    bounds: (u32, u32),
     reservation: Reservation,
 }
 
@@ -31,9 +41,9 @@ pub(crate) struct Block {
 pub(crate) struct Blocks {
     full: Mutex<Vec<Block>>,
     /// A thread takes one of these while it appends, so there is at most one for each.
-    open: Mutex<Vec<Block>>,
+    open: Mutex<Vec<OpenBlock>>,
     codes: AtomicUsize,
-    reservation: Reservation,
+    spool: Spool,
 }
 
 impl Blocks {
@@ -42,7 +52,7 @@ impl Blocks {
             full: Mutex::default(),
             open: Mutex::default(),
             codes: AtomicUsize::new(0),
-            reservation: reservation.new_empty(),
+            spool: Spool::new(reservation),
         }
     }
 
@@ -75,19 +85,28 @@ impl Blocks {
             return Ok(());
         }
         let fits =
-            |block: &Block| block.hashed == hashed && block.nodes.len() + nodes.len() <= BLOCK;
+            |block: &OpenBlock| block.hashed == hashed && block.nodes.len() + nodes.len() <= BLOCK;
         let open = lock(&self.open).pop();
         let mut block = match open {
             Some(block) if fits(&block) => block,
             other => {
                 let follows_full = other.is_some();
-                lock(&self.full).extend(other);
+                let full = other.map(|block| block.close(&self.spool)).transpose()?;
+                lock(&self.full).extend(full);
                 // A first block grows as it fills, so that a small graph stays small.
                 let scale = if follows_full { BLOCK / nodes.len() } else { 1 };
-                let sizes = [nodes.len(), values.len(), rows.len()].map(|len| scale * len);
-                Block {
+                let [nodes, values, rows] =
+                    [nodes.len(), values.len(), rows.len()].map(|len| scale * len);
+                OpenBlock {
+                    reservation: self
+                        .spool
+                        .reservation
+                        .sibling(4 * nodes + 8 * values + 4 * rows)?,
+                    nodes: Vec::with_capacity(nodes),
+                    values: Vec::with_capacity(values),
+                    rows: Vec::with_capacity(rows),
                     hashed,
-                    ..Block::with_capacity(sizes, &self.reservation)?
+                    bounds: (u32::MAX, 0),
                 }
             }
         };
@@ -105,32 +124,40 @@ impl Blocks {
         Ok(())
     }
 
-    pub(crate) fn finish(self) -> Vec<Block> {
+    pub(crate) fn finish(self) -> Result<Vec<Block>> {
         let mut blocks = std::mem::take(&mut *lock(&self.full));
-        for mut block in lock(&self.open).drain(..) {
-            // The room that was never filled would otherwise be held at the build's peak.
-            block.reservation.shrink_to_fit(&mut block.nodes);
-            block.reservation.shrink_to_fit(&mut block.values);
-            block.reservation.shrink_to_fit(&mut block.rows);
-            blocks.push(block);
+        for block in lock(&self.open).drain(..) {
+            blocks.push(block.close(&self.spool)?);
         }
-        blocks
+        Ok(blocks)
+    }
+}
+
+impl OpenBlock {
+    fn close(self, spool: &Spool) -> Result<Block> {
+        drop(self.reservation);
+        Ok(Block {
+            hashed: self.hashed,
+            bounds: self.bounds,
+            ..Block::try_new(self.nodes, self.values, self.rows, spool)?
+        })
     }
 }
 
 impl Block {
-    /// An empty block with room for this many nodes, values and rows.
-    pub(crate) fn with_capacity(
-        [nodes, values, rows]: [usize; 3],
-        reservation: &Reservation,
+    /// A block of ranks.
+    pub(super) fn try_new(
+        nodes: Vec<u32>,
+        values: Vec<u64>,
+        rows: Vec<u32>,
+        spool: &Spool,
     ) -> Result<Self> {
         Ok(Self {
-            reservation: reservation.sibling(4 * nodes + 8 * values + 4 * rows)?,
-            nodes: Vec::with_capacity(nodes),
-            values: Vec::with_capacity(values),
-            rows: Vec::with_capacity(rows),
+            nodes: EdgeArray::try_new(nodes, spool)?,
+            values: EdgeArray::try_new(values, spool)?,
+            rows: EdgeArray::try_new(rows, spool)?,
             hashed: false,
-            bounds: (u32::MAX, 0),
+            bounds: (0, u32::MAX),
         })
     }
 
@@ -145,12 +172,12 @@ impl Block {
         edges.iter_mut().for_each(|edge| edge.reverse());
     }
 
-    pub(crate) fn try_clone(&self) -> Result<Self> {
-        let sizes = [self.nodes.len(), self.values.len(), self.rows.len()];
-        let mut clone = Self::with_capacity(sizes, &self.reservation)?;
-        clone.nodes.extend(&self.nodes);
-        clone.values.extend(&self.values);
-        clone.rows.extend(&self.rows);
-        Ok(clone)
+    pub(super) fn try_clone(&self, spool: &Spool) -> Result<Self> {
+        Self::try_new(
+            self.nodes.to_vec(),
+            self.values.to_vec(),
+            self.rows.to_vec(),
+            spool,
+        )
     }
 }

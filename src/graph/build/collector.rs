@@ -176,7 +176,7 @@ impl Collector {
             return Err(failed(function, fault));
         }
         check_count(function, "edges", self.edges.codes() / 2)?;
-        let mut lists = [self.edges, self.lone].map(Blocks::finish);
+        let mut lists = [self.edges.finish()?, self.lone.finish()?];
         let (mut all, mut held) = (Vec::from_iter(lists.iter_mut().flatten()), self.reservation);
         let sorted = rank(self.coder, &mut all, &mut held)?;
         let ([blocks, _], reservation) = (lists, held.new_empty());

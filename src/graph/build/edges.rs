@@ -18,6 +18,7 @@ use super::view::View;
 use crate::error::Result;
 use crate::monitor::Reservation;
 use crate::parallel::lock;
+use crate::spill::Spool;
 
 /// The adjacency that a call needs. Columns are given by their positions in `edges`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -164,7 +165,7 @@ impl Edges {
         };
         let arrange = || {
             let blocks = self.blocks(numbers.as_deref(), layout.needs_rows(), call)?;
-            let blocks = directed(function, blocks, layout.direction)?;
+            let blocks = directed(function, blocks, layout.direction, call)?;
             let is_bare = layout.numbers.is_none() && !layout.needs_rows();
             let successors = match layout.order {
                 Order::LeastFirst | Order::ById if is_bare => Successors::Ascending,
@@ -175,7 +176,7 @@ impl Edges {
                 let more = layout.row_numbers.map(read).transpose()?;
                 self.sort(&mut adjacency, layout, (&decimals, more.as_deref()), call)?;
             }
-            adjacency.reservation.move_to(&self.reservation)?;
+            adjacency.move_to(&self.reservation)?;
             Ok(adjacency)
         };
         let edges = match &self.store {
@@ -240,14 +241,20 @@ impl Edges {
     }
 }
 
-fn directed(function: &str, mut blocks: Vec<Block>, direction: Direction) -> Result<Vec<Block>> {
+fn directed(
+    function: &str,
+    mut blocks: Vec<Block>,
+    direction: Direction,
+    call: &Reservation,
+) -> Result<Vec<Block>> {
     let mut reversed = match direction {
         Direction::Forward => Vec::new(),
         Direction::Backward => std::mem::take(&mut blocks),
         Direction::Both => {
             let codes = blocks.iter().map(|block| block.nodes.len());
             check_count(function, "edges, counted both ways", codes.sum())?;
-            (blocks.iter().map(Block::try_clone)).collect::<Result<_>>()?
+            let spool = Spool::new(call);
+            (blocks.iter().map(|block| block.try_clone(&spool))).collect::<Result<_>>()?
         }
     };
     reversed.iter_mut().for_each(Block::reverse);

@@ -7,15 +7,16 @@
 //! run on all threads.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::adjacency::Adjacency;
 use super::blocks::{BLOCK, Block};
 use super::sort::{sort_by, sort_few};
 use crate::error::Result;
 use crate::monitor::Reservation;
-use crate::parallel::{for_each, for_each_with};
+use crate::parallel::{for_each, for_each_with, lock};
 use crate::simd::{prefetch, with_isa};
+use crate::spill::Spool;
 
 /// With more ranges, a block would hold too few edges of each to read them quickly.
 const MOST_RANGES: usize = 256;
@@ -74,10 +75,12 @@ impl Adjacency {
         };
         let lens =
             Vec::from_iter((0..nodes.div_ceil(1 << bits)).map(|index| len_of(index) as usize));
+        // A copy of a range's edges is quicker to sort from, but edges that have spilled leave no room for it.
+        let sorts_copy = successors == Successors::Ascending && !graph.targets.is_on_disk();
         let longest = lens
             .iter()
             .max()
-            .filter(|_| successors == Successors::Ascending);
+            .filter(|longest| sorts_copy && 8 * **longest < reservation.available());
         let scratch = (4 * longest.unwrap_or(&0), Vec::new);
         for_each_with(
             reservation,
@@ -86,7 +89,7 @@ impl Adjacency {
             |unsorted, mut range| {
                 range.collect(&blocks, &starts, reservation)?;
                 if successors == Successors::Ascending {
-                    range.sort_targets(unsorted, reservation)?;
+                    range.sort_targets(longest.and(Some(unsorted)), reservation)?;
                 }
                 (range.offsets.iter_mut()).for_each(|offset| *offset += range.first_edge);
                 Ok(())
@@ -170,42 +173,37 @@ impl Adjacency {
         with_rows: bool,
         reservation: &Reservation,
     ) -> Result<Vec<Block>> {
-        let targets = self.targets().chunks(BLOCK / 2);
-        let blocks = targets.clone().map(|targets| {
-            let len_if = |is_wanted: bool| if is_wanted { targets.len() } else { 0 };
-            let sizes = [
-                2 * targets.len(),
-                len_if(value.is_some()),
-                len_if(with_rows),
-            ];
-            Block::with_capacity(sizes, reservation)
-        });
-        let mut blocks = blocks.collect::<Result<Vec<_>>>()?;
+        let (spool, blocks) = (Spool::new(reservation), Mutex::new(Vec::new()));
         for_each(
             reservation,
-            blocks.iter_mut().zip(targets).enumerate(),
-            |(i, (block, targets))| {
+            self.targets().chunks(BLOCK / 2).enumerate(),
+            |(i, targets)| {
                 let edges = i * BLOCK / 2..i * BLOCK / 2 + targets.len();
                 let mut from = self
                     .offsets
                     .partition_point(|start| *start as usize <= edges.start)
                     - 1;
+                let mut nodes = Vec::with_capacity(2 * targets.len());
                 for (edge, to) in edges.clone().zip(targets) {
                     while self.offsets[from + 1] as usize <= edge {
                         from += 1;
                     }
-                    block.nodes.extend([from as u32, *to]);
+                    nodes.extend([from as u32, *to]);
                 }
-                if with_rows {
-                    block.rows.extend(&self.rows[edges.clone()]);
-                }
-                if let Some(value) = &value {
-                    block.values.extend(edges.map(value));
-                }
+                let rows = self
+                    .rows
+                    .get(edges.clone())
+                    .filter(|_| with_rows)
+                    .unwrap_or_default();
+                let values = value
+                    .as_ref()
+                    .map_or(Vec::new(), |value| edges.map(value).collect());
+                let block = Block::try_new(nodes, values, rows.to_vec(), &spool)?;
+                lock(&blocks).push(block);
                 Ok(())
             },
         )?;
-        Ok(blocks)
+        Ok(std::mem::take(&mut lock(&blocks)))
     }
 
     /// Each node's predecessors, in any order, with the edges' values. They are kept for later calls.
@@ -220,7 +218,7 @@ impl Adjacency {
                 Successors::Unordered,
                 reservation,
             )?;
-            reversed.reservation.move_to(&self.reservation)?;
+            reversed.move_to(&self.reservation)?;
             Ok(reversed)
         })
     }
@@ -317,11 +315,19 @@ impl NodeRange<'_> {
         Ok(())
     }
 
-    /// From a copy, so that a whole block can be written over the successors of later nodes.
-    fn sort_targets(&mut self, unsorted: &mut Vec<u32>, reservation: &Reservation) -> Result<()> {
+    /// With room for a copy, a whole block can be written over the successors of later nodes.
+    fn sort_targets(
+        &mut self,
+        unsorted: Option<&mut Vec<u32>>,
+        reservation: &Reservation,
+    ) -> Result<()> {
         let ends = (self.offsets[1..].iter().copied()).chain([self.targets.len() as u32]);
-        let spans =
+        let mut spans =
             (self.offsets.iter().zip(ends)).map(|(start, end)| *start as usize..end as usize);
+        let Some(unsorted) = unsorted else {
+            return spans
+                .try_for_each(|span| sort_by(&mut self.targets[span], reservation, u32::cmp));
+        };
         unsorted.clear();
         unsorted.reserve_exact(self.targets.len());
         unsorted.extend_from_slice(self.targets);

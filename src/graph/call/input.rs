@@ -12,7 +12,7 @@ use crate::graph::build::{
     Block, CHUNK, Collector, Decimals, Edges, NONE, Nodes, Numbers, View, WeightType, read_numbers,
     show, sort_by, valid,
 };
-use crate::graph::output::RowStream;
+use crate::graph::output::{RowStream, Share};
 use crate::graph::search::{Neighbourhood, Radius};
 use crate::layout::Lists;
 use crate::monitor::Reservation;
@@ -48,6 +48,7 @@ pub(crate) struct Input<'a> {
     pub(crate) limit: usize,
     /// Whether a column of lists will be read.
     pub(crate) with_paths: bool,
+    pub(crate) share: Share,
     pub(crate) reservation: Reservation,
 }
 
@@ -134,6 +135,7 @@ impl<'a> Input<'a> {
             row_number_type: binding.row_number_type(),
             limit: usize::MAX,
             with_paths: true,
+            share: Share::ALL,
             reservation,
         };
         edges.check_numbers(binding.keys.function, &binding.layout, &input.reservation)?;

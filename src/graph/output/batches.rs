@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fmt::{self, Debug, Formatter};
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use arrow_array::{
@@ -18,12 +19,31 @@ const PATH_BYTES: usize = 4 << 20;
 
 type Filter = dyn Fn(&RecordBatch) -> std::result::Result<BooleanArray, ArrowError> + Send + Sync;
 
+/// Every so many of a call's searches.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Share {
+    index: usize,
+    count: NonZeroUsize,
+}
+
+impl Share {
+    pub(crate) const ALL: Self = Self {
+        index: 0,
+        count: NonZeroUsize::MIN,
+    };
+
+    pub(crate) fn of<T>(self, searches: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        searches.skip(self.index).step_by(self.count.get())
+    }
+}
+
 /// Which part of a result is given, and how.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct OutputOptions {
     pub(crate) columns: Option<Vec<usize>>,
     pub(crate) limit: usize,
+    pub(crate) share: Share,
     batch_size: usize,
     path_filter: Option<Arc<Filter>>,
 }
@@ -33,6 +53,7 @@ impl Default for OutputOptions {
         Self {
             columns: None,
             limit: usize::MAX,
+            share: Share::ALL,
             batch_size: 8192,
             path_filter: None,
         }
@@ -49,6 +70,13 @@ impl OutputOptions {
     /// Ends each stream of batches after this many rows.
     pub fn with_limit(mut self, limit: usize) -> Self {
         self.limit = limit;
+        self
+    }
+
+    /// Gives only share `index` of `count`, for a question that [divides](crate::graph::Question::divides).
+    /// On equal graphs, wherever they were built, the shares together give each row once.
+    pub fn with_share(mut self, index: usize, count: NonZeroUsize) -> Self {
+        self.share = Share { index, count };
         self
     }
 

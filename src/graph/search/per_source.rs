@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::error::Result;
-use crate::graph::build::{NodeSet, View};
+use crate::graph::build::View;
 use crate::graph::output::{Column, RowStream, Rows};
 use crate::monitor::Reservation;
 
@@ -36,14 +36,15 @@ struct Shared {
 /// the most rows that a search holds at once.
 pub(crate) fn search_each<S: Search>(
     graph: View,
-    sources: &NodeSet,
+    sources: impl Iterator<Item = u32>,
     new: impl Fn(usize) -> S,
 ) -> Result<Vec<RowStream>> {
-    let (nodes, count) = (graph.node_count(), sources.iter().count());
+    let sources = Vec::from_iter(sources);
+    let (nodes, count) = (graph.node_count(), sources.len());
     let rows = (CHUNK + nodes).min(count.saturating_mul(nodes));
     let shared = Arc::new(Shared {
         _reservation: graph.reservation.sibling(4 * count)?,
-        sources: sources.iter().collect(),
+        sources,
         next: AtomicUsize::new(0),
         graph,
     });

@@ -134,7 +134,7 @@ impl Adjacency {
         blocks.append(&ends, &[], &[], false)?;
         Self::new(
             labels.len(),
-            blocks.finish(),
+            blocks.finish()?,
             Successors::Unordered,
             reservation,
         )

@@ -106,6 +106,8 @@ impl<D: Length> Side<D> {
     /// Makes room for `more` ways, all to new nodes.
     fn make_room(&mut self, more: usize) -> Result<()> {
         let nodes = self.edges.node_count();
+        // Repeated edges lead nowhere new.
+        let more = more.min(nodes);
         if self.dense.is_empty() && self.met + more > nodes / NODES_A_MARK {
             self.reservation.grow(4 * nodes)?;
             self.dense = vec![NONE; nodes];

@@ -77,6 +77,15 @@ pub fn check_scalar_functions(
     covered
 }
 
+/// Two columns of up to so many `rows`, in any layouts of two types that compare, with their values.
+pub fn comparable_columns(rng: &mut Rng, rows: usize) -> [(ArrayRef, Vec<Value>); 2] {
+    let ((x, y), spread) = (Kind::comparable_pair(rng, 2), Spread::any(rng));
+    [x, y].map(|kind| {
+        let values = Vec::from_iter((0..rng.usize(..rows)).map(|_| spread.value(rng, &kind)));
+        (encode(rng, &kind, &values), values)
+    })
+}
+
 type Oracle = Box<dyn Fn(&[Value]) -> Answer>;
 type Generator = Box<dyn Fn(&mut Rng) -> Value>;
 

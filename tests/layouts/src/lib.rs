@@ -9,7 +9,7 @@ mod encode;
 mod oracle;
 mod value;
 
-pub use cases::{Argument, Call, check_scalar_functions, seeds};
+pub use cases::{Argument, Call, check_scalar_functions, comparable_columns, seeds};
 pub use decode::decode;
 pub use encode::{encode, layout_of};
 pub use value::{Kind, Value};

@@ -9,3 +9,4 @@ pub(crate) mod shared;
 
 mod constant;
 mod parameters;
+mod second_pass;

@@ -12,6 +12,7 @@ use futures::stream::BoxStream;
 use futures::{Stream, StreamExt, TryFutureExt, TryStreamExt};
 use ragged_kernels::diff::{IdxType, Repeats, TableDiff, TableDiffOptions};
 
+use super::second_pass;
 use crate::error::from_kernel;
 use crate::options::{Options, choice};
 use crate::parameter::names;
@@ -115,22 +116,60 @@ pub struct DiffOperator {
 }
 
 impl DiffOperator {
-    /// Hashes the whole of `y`, for the result's `columns`.
-    pub async fn load(
+    /// The kernel for the result's `columns`, with no row of `y` yet.
+    pub fn kernel(
+        &self,
+        y: &Schema,
+        columns: &[usize],
+        context: Option<&KernelContext>,
+    ) -> Result<TableDiff> {
+        let mut options = self.kernel.clone();
+        if let Some(context) = context {
+            options = options.with_monitor(Arc::clone(&context.monitor) as _);
+        }
+        let diff = TableDiff::try_new(&self.x, y, options);
+        diff.and_then(|diff| diff.project(columns))
+            .map_err(from_kernel)
+    }
+
+    /// The same, with the whole of `y`.
+    pub(super) async fn load(
         &self,
         y: SendableRecordBatchStream,
         columns: &[usize],
         context: &KernelContext,
-    ) -> Result<TableDiff> {
-        let options = self
-            .kernel
-            .clone()
-            .with_monitor(Arc::clone(&context.monitor) as _);
-        let diff = TableDiff::try_new(&self.x, &y.schema(), options);
-        let diff = diff
-            .and_then(|diff| diff.project(columns))
-            .map_err(from_kernel)?;
-        context.consume(diff, y, TableDiff::exclude).await
+    ) -> Result<Arc<TableDiff>> {
+        let diff = self.kernel(&y.schema(), columns, Some(context))?;
+        context
+            .consume(diff, y, TableDiff::exclude)
+            .await
+            .map(Arc::new)
+    }
+
+    /// Probes the batches of `x` on all cores, and emits the result in order.
+    pub(super) async fn filter(
+        &self,
+        diff: Arc<TableDiff>,
+        x: SendableRecordBatchStream,
+        context: KernelContext,
+    ) -> Result<BoxStream<'static, Result<RecordBatch>>> {
+        let (x, prober) = (numbered(x, context.batch_size()), Arc::clone(&diff));
+        if self.repeats == Repeats::Ignore && !diff.is_spilled() {
+            return Ok(
+                context.map_in_order(x, move |(batch, before)| prober.filter(&batch, before))
+            );
+        }
+        let probed = context.map_in_order(x, move |(batch, before)| {
+            Ok((prober.probe(&batch)?, before))
+        });
+        if diff.is_spilled() {
+            return second_pass::run(diff, probed, context).await;
+        }
+        let kept = probed.map(move |probed| {
+            let ((probed, before), _timer) = (probed?, context.time.timer());
+            diff.finish(probed, before).map_err(from_kernel)
+        });
+        Ok(kept.boxed())
     }
 }
 
@@ -154,7 +193,7 @@ impl Operator for DiffOperator {
                 .keys
                 .as_ref()
                 .map_or(*i == 0, |keys| keys.contains(name));
-            is_compared || input == 0 && name != "idx" && wanted.contains(&name.as_str())
+            is_compared || input == 0 && wanted.contains(&name.as_str())
         };
         (0..columns.fields().len()).filter(is_read).collect()
     }
@@ -172,21 +211,7 @@ impl Operator for DiffOperator {
         let difference = async move {
             let (x, y) = (inputs.remove(0), inputs.remove(0));
             let diff = self.load(y, &demand.columns, &context).await?;
-            let (x, diff) = (numbered(x, context.batch_size()), Arc::new(diff));
-            if self.repeats == Repeats::Ignore {
-                return Ok(
-                    context.map_in_order(x, move |(batch, before)| diff.filter(&batch, before))
-                );
-            }
-            let (prober, time) = (Arc::clone(&diff), context.time.clone());
-            let probed = context.map_in_order(x, move |(batch, before)| {
-                Ok((prober.probe(&batch)?, before))
-            });
-            let kept = probed.map(move |probed| {
-                let ((probed, before), _timer) = (probed?, time.timer());
-                diff.finish(probed, before).map_err(from_kernel)
-            });
-            Ok(kept.boxed())
+            self.filter(diff, x, context).await
         };
         difference.try_flatten_stream().boxed()
     }

@@ -8,6 +8,7 @@ use std::any::Any;
 use std::fmt::{self, Debug, Formatter};
 use std::sync::{Arc, Mutex};
 
+use datafusion::arrow::array::RecordBatch;
 use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Result, internal_err};
@@ -20,7 +21,7 @@ use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties,
 };
 use futures::{StreamExt, TryFutureExt, TryStreamExt};
-use ragged_kernels::diff::Repeats;
+use ragged_kernels::diff::{Repeats, TableDiff};
 
 use super::operator::{DiffOperator, numbered};
 use crate::error::from_kernel;
@@ -72,6 +73,14 @@ fn whole_difference(plan: &Arc<dyn ExecutionPlan>) -> Option<(&TableExec, Arc<Di
         .then_some((table, operator))
 }
 
+/// What a partition gets when it is its turn.
+enum Turn {
+    /// A batch of `x`, with the number of rows before it.
+    Probe(Arc<TableDiff>, RecordBatch, usize),
+    /// Rows of the result, if `y` has spilled.
+    Kept(RecordBatch),
+}
+
 /// Runs its input, which is a difference, as several partitions. Each one's rows keep their order.
 struct SharedDiffExec {
     input: Arc<dyn ExecutionPlan>,
@@ -102,23 +111,36 @@ impl SharedDiffExec {
         };
         let (mut inputs, context) = table.open(task)?;
         let (x, y) = (inputs.remove(0), inputs.remove(0));
-        let (x, cancel) = (numbered(x, context.batch_size()), context.cancel_on_drop());
         let (columns, time) = (table.demand.columns.clone(), context.time.clone());
-        let probes = async move {
-            let _cancel = cancel;
-            // In a task of its own, as polling `y` may take long.
-            let load = async move { operator.load(y, &columns, &context).await };
-            let diff = Arc::new(joined(SpawnedTask::spawn(load)).await?);
-            Ok(x.map_ok(move |(batch, before)| (Arc::clone(&diff), batch, before)))
+        let cancel = Arc::new(context.cancel_on_drop());
+        // In a task of its own, as polling `y` may take long.
+        let start = async move {
+            let diff = operator.load(y, &columns, &context).await?;
+            if diff.is_spilled() {
+                return Ok(operator
+                    .filter(diff, x, context)
+                    .await?
+                    .map_ok(Turn::Kept)
+                    .boxed());
+            }
+            let x = numbered(x, context.batch_size());
+            Ok(
+                x.map_ok(move |(batch, before)| Turn::Probe(Arc::clone(&diff), batch, before))
+                    .boxed(),
+            )
         };
+        let probes = async { joined(SpawnedTask::spawn(start)).await };
         let shares = share(probes.try_flatten_stream().boxed(), self.partitions());
         let streams = shares.into_iter().enumerate().map(|(partition, probes)| {
             let time = time.clone();
-            let kept = probes.map(move |probe| {
-                let ((diff, batch, before), _timer) = (probe?, time.timer());
-                diff.filter(&batch, before).map_err(from_kernel)
+            let kept = probes.map(move |turn| match turn? {
+                Turn::Probe(diff, batch, before) => {
+                    let _timer = time.timer();
+                    diff.filter(&batch, before).map_err(from_kernel)
+                }
+                Turn::Kept(batch) => Ok(batch),
             });
-            Some(table.emit(partition, kept.boxed(), ()))
+            Some(table.emit(partition, kept.boxed(), Arc::clone(&cancel)))
         });
         Ok(streams.collect())
     }

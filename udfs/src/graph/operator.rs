@@ -1,12 +1,13 @@
 //! Running any graph function.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{BooleanArray, RecordBatch};
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::arrow::error::ArrowError;
 use datafusion::common::cast::as_boolean_array;
-use datafusion::common::{Result, ScalarValue, internal_err};
+use datafusion::common::{DataFusionError, Result, ScalarValue, internal_err};
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::execution::memory_pool::MemoryReservation;
 use datafusion::logical_expr::Expr;
@@ -46,6 +47,7 @@ pub(super) fn prepare(question: Question, options: &Options) -> Result<Bind, Arr
             question,
             roles,
             source_filter,
+            share: (0, NonZeroUsize::MIN),
         };
         let arguments =
             operator.arguments(others.iter().map(|schema| (Arc::clone(schema), vec![])));
@@ -66,10 +68,26 @@ pub struct GraphOperator {
     /// Of each argument, and whether it was written out.
     roles: Vec<(Role, bool)>,
     source_filter: Option<RecordBatch>,
+    /// Which share of the result it gives, and of how many.
+    share: (usize, NonZeroUsize),
     schema: SchemaRef,
 }
 
 impl GraphOperator {
+    /// Whether it makes so many searches that it is worth giving them out in shares.
+    pub fn divides(&self) -> bool {
+        let is_written = self.roles.iter().any(|(_, is_written)| *is_written);
+        self.question.divides() && !is_written && self.source_filter.is_none()
+    }
+
+    /// The operator for share `index` of `count`.
+    pub fn share(&self, index: usize, count: NonZeroUsize) -> Self {
+        Self {
+            share: (index, count),
+            ..self.clone()
+        }
+    }
+
     /// The `relations` after `edges`, as the kernel takes them.
     pub fn arguments(
         &self,
@@ -136,6 +154,7 @@ impl Operator for GraphOperator {
         demand: Demand,
         context: KernelContext,
     ) -> BoxStream<'static, Result<RecordBatch>> {
+        let needs = needs(&self.question);
         let answer = async move {
             let edges = self.graph.is_none().then(|| inputs.remove(0));
             let (held, mut relations) = (context.monitor.reservation(), Vec::new());
@@ -145,26 +164,40 @@ impl Operator for GraphOperator {
             let (question, arguments) = (self.question.clone(), self.arguments(relations));
             let (monitor, output) = (
                 Some(Arc::clone(&context.monitor) as _),
-                output(demand, &context),
+                output(demand, &context).with_share(self.share.0, self.share.1),
             );
-            let batches = match (self.graph.clone(), edges) {
+            match (self.graph.clone(), edges) {
                 (Some(graph), _) => {
-                    context
-                        .offload(move || graph.ask(&question, arguments, monitor, output))
-                        .await
+                    Ok(context
+                        .stream_after(move || graph.ask(&question, arguments, monitor, output)))
                 }
                 (None, Some(edges)) => {
-                    let query = GraphQuery::try_new(question, edges.schema(), arguments, monitor);
-                    let query = context
-                        .consume(query.map_err(from_kernel)?, edges, GraphQuery::add_edges)
-                        .await?;
-                    context.offload(move || query.execute(output)).await
+                    let query = GraphQuery::try_new(question, edges.schema(), arguments, monitor)
+                        .map_err(from_kernel)?;
+                    let query = context.consume(query, edges, GraphQuery::add_edges).await?;
+                    Ok(context.stream_after(move || query.execute(output)))
                 }
                 (None, None) => internal_err!("a graph function has no edges"),
-            };
-            batches.map(|batches| context.stream_from(batches))
+            }
         };
-        answer.try_flatten_stream().boxed()
+        let explain = move |error| match error {
+            DataFusionError::ResourcesExhausted(fault) => {
+                DataFusionError::ResourcesExhausted(format!("{fault}\n{needs}"))
+            }
+            other => other,
+        };
+        answer.try_flatten_stream().map_err(explain).boxed()
+    }
+}
+
+/// What the function cannot keep on disk.
+fn needs(question: &Question) -> &'static str {
+    match question {
+        Question::Reduction(_) => "graph_reduction needs about 35 bytes of memory for each edge.",
+        _ => {
+            "Edges can spill to disk, but a graph function needs memory for each node: up to about 100 bytes, and \
+             a text node's own. It also holds its other arguments, and for each edge any `order_by`, `edge_id` or decimal."
+        }
     }
 }
 

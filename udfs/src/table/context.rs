@@ -1,7 +1,7 @@
 //! Running kernels within a query: off the runtime, in its memory pool, and only while it lives.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::error::ArrowError;
@@ -10,12 +10,15 @@ use datafusion::common::{DataFusionError, Result};
 use datafusion::execution::memory_pool::{
     MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation,
 };
-use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, Gauge, MetricBuilder, Time};
+use datafusion::execution::{DiskManager, SendableRecordBatchStream, TaskContext};
+use datafusion::physical_plan::metrics::{
+    ExecutionPlanMetricsSet, Gauge, MetricBuilder, SpillMetrics, Time,
+};
 use futures::stream::{self, BoxStream, Stream, StreamExt, TryStreamExt};
-use ragged_kernels::Monitor;
+use ragged_kernels::{Monitor, SpillFile};
 use tokio::sync::mpsc;
 
+use super::spill::ManagedFile;
 use crate::error::from_kernel;
 
 /// Batches that share one hand-over to another thread. One alone is too quick to be worth waking it for.
@@ -53,6 +56,9 @@ impl KernelContext {
             threads: threads.min(1 + limit / BYTES_A_THREAD),
             pool: Arc::clone(context.memory_pool()),
             limit,
+            disk: Arc::clone(&context.runtime_env().disk_manager),
+            metrics: metrics.clone(),
+            spilled: OnceLock::new(),
         };
         Self {
             task: context,
@@ -62,7 +68,7 @@ impl KernelContext {
     }
 
     /// A value whose drop stops the kernels.
-    pub fn cancel_on_drop(&self) -> impl Drop + Send + use<> {
+    pub fn cancel_on_drop(&self) -> impl Drop + Send + Sync + use<> {
         struct Cancel(Arc<PoolMonitor>);
         impl Drop for Cancel {
             fn drop(&mut self) {
@@ -139,31 +145,64 @@ impl KernelContext {
     }
 
     /// Runs each iterator of batches on a thread of its own, a little ahead of the reader.
-    pub fn stream_from<I>(&self, iterators: Vec<I>) -> BoxStream<'static, Result<RecordBatch>>
-    where
-        I: Iterator<Item = Result<RecordBatch, ArrowError>> + Send + 'static,
-    {
-        let (sender, mut receiver) = mpsc::channel(HANDOVER * iterators.len().max(1));
-        let start = |mut batches: I| {
-            let (sender, time) = (sender.clone(), self.time.clone());
-            SpawnedTask::spawn_blocking(move || {
-                loop {
-                    let timer = time.timer();
-                    let Some(batch) = batches.next() else { break };
-                    timer.done();
-                    if sender.blocking_send(batch.map_err(from_kernel)).is_err() {
-                        break;
-                    }
-                }
-                Ok(())
-            })
-        };
+    pub fn stream_from<I: Batches>(
+        &self,
+        iterators: Vec<I>,
+    ) -> BoxStream<'static, Result<RecordBatch>> {
+        self.stream_after(|| Ok(iterators))
+    }
+
+    /// The same for the iterators that `start` returns. Its thread goes on with the first of them, since
+    /// waking another would take longer than a small question does.
+    pub(crate) fn stream_after<I: Batches>(
+        &self,
+        start: impl FnOnce() -> Result<Vec<I>, ArrowError> + Send + 'static,
+    ) -> BoxStream<'static, Result<RecordBatch>> {
+        let ((sender, mut receiver), time) =
+            (mpsc::channel(HANDOVER * self.threads()), self.time.clone());
+        let first = SpawnedTask::spawn_blocking(move || {
+            let timer = time.timer();
+            let mut iterators = start().map_err(from_kernel)?.into_iter();
+            timer.done();
+            let own = iterators.next();
+            let others = Vec::from_iter(iterators.map(|batches| {
+                let (sender, time) = (sender.clone(), time.clone());
+                SpawnedTask::spawn_blocking(move || {
+                    send_all(batches, &sender, &time);
+                    Ok(())
+                })
+            }));
+            own.into_iter()
+                .for_each(|batches| send_all(batches, &sender, &time));
+            Ok(others)
+        });
         // Joining passes on a panic, which would otherwise look like the end of the rows.
-        let ends = stream::iter(Vec::from_iter(iterators.into_iter().map(start))).then(joined);
+        let ends = async move {
+            for other in joined(first).await? {
+                joined(other).await?;
+            }
+            Ok(None)
+        };
         let batches = stream::poll_fn(move |task| receiver.poll_recv(task));
         batches
-            .chain(ends.try_filter_map(async |()| Ok(None)))
+            .chain(stream::once(ends).try_filter_map(async |none| Ok(none)))
             .boxed()
+    }
+}
+
+/// An iterator of batches that another thread can run.
+pub trait Batches: Iterator<Item = Result<RecordBatch, ArrowError>> + Send + 'static {}
+
+impl<I: Iterator<Item = Result<RecordBatch, ArrowError>> + Send + 'static> Batches for I {}
+
+fn send_all(mut batches: impl Batches, sender: &mpsc::Sender<Result<RecordBatch>>, time: &Time) {
+    loop {
+        let timer = time.timer();
+        let Some(batch) = batches.next() else { break };
+        timer.done();
+        if sender.blocking_send(batch.map_err(from_kernel)).is_err() {
+            break;
+        }
     }
 }
 
@@ -181,9 +220,19 @@ pub(crate) struct PoolMonitor {
     threads: usize,
     pool: Arc<dyn MemoryPool>,
     limit: usize,
+    disk: Arc<DiskManager>,
+    metrics: ExecutionPlanMetricsSet,
+    spilled: OnceLock<SpillMetrics>,
 }
 
 impl PoolMonitor {
+    /// A plan shows these only once they are asked for.
+    pub(crate) fn spill_metrics(&self) -> SpillMetrics {
+        self.spilled
+            .get_or_init(|| SpillMetrics::new(&self.metrics, 0))
+            .clone()
+    }
+
     /// An empty reservation of the same consumer.
     pub(crate) fn reservation(&self) -> MemoryReservation {
         self.reservation.new_empty()
@@ -208,6 +257,21 @@ impl Monitor for PoolMonitor {
 
     fn available(&self) -> usize {
         self.limit.saturating_sub(self.pool.reserved())
+    }
+
+    fn spill_limit(&self) -> Option<usize> {
+        (self.limit != usize::MAX && self.disk.tmp_files_enabled()).then_some(self.limit)
+    }
+
+    fn spill_file(&self) -> Result<Box<dyn SpillFile>, ArrowError> {
+        match ManagedFile::try_new(
+            &self.disk,
+            self.reservation.consumer().name(),
+            self.spill_metrics(),
+        ) {
+            Ok(file) => Ok(Box::new(file)),
+            Err(error) => Err(ArrowError::ExternalError(Box::new(error))),
+        }
     }
 
     fn check(&self) -> Result<(), ArrowError> {

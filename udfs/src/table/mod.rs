@@ -10,3 +10,4 @@ pub(crate) mod operator;
 
 pub(crate) mod exec;
 pub(crate) mod plan;
+mod spill;

@@ -88,6 +88,17 @@ pub struct Demand {
     pub filter: Option<Arc<dyn PhysicalExpr>>,
 }
 
+impl Demand {
+    /// Every row of these `columns`.
+    pub fn of(columns: Vec<usize>) -> Self {
+        Self {
+            columns,
+            limit: None,
+            filter: None,
+        }
+    }
+}
+
 /// `batch(range)` for each run of `batch_size` rows out of `rows`.
 pub(crate) fn in_batches(
     rows: usize,

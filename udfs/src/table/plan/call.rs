@@ -70,7 +70,23 @@ impl Call {
                 // The first relation's further columns are in the result, so a user's own `idx` stays.
                 && (!checked.is_empty()
                     || origin(&input, 1).is_some_and(|(scan, name)| name == "idx" && is_call(scan)));
+            // With keys, another call's `idx` gives way to this one's.
+            let is_replaced = |column: &usize| {
+                input.schema().field(*column).name() == "idx"
+                    && origin(&input, *column)
+                        .is_some_and(|(scan, name)| name == "idx" && is_call(scan))
+            };
+            let columns = 0..input.schema().fields().len();
+            let has_new_idx =
+                checked.is_empty() && !keys.is_empty() && !keys.iter().any(|key| key == "idx");
+            let old_idx = columns
+                .clone()
+                .find(|column| has_new_idx && is_replaced(column));
             checked.push(match parameter.kind {
+                Kind::Rows if old_idx.is_some() => select(
+                    &input,
+                    &Vec::from_iter(columns.filter(|column| Some(*column) != old_idx)),
+                )?,
                 Kind::Rows | Kind::Sources if is_numbered => select(&input, &[0])?,
                 _ => input,
             });
