@@ -357,3 +357,26 @@ fn read_lines_takes_each_line_as_it_stands() {
         Ok("idx,v\n0,\"<a,b>\"\n1,\"<\"\">\"\n2,<>\n3,< 007>\n")
     );
 }
+
+/// Short integers have a reader of their own.
+#[test]
+fn integers_of_every_length() {
+    let folder = tempfile::tempdir().unwrap();
+    let digits = "9081726354908172635";
+    let column =
+        String::from_iter((1..=digits.len()).map(|len| format!("{0}\n-{0}\n", &digits[..len])));
+    std::fs::write(folder.path().join("n.csv"), format!("n\n{column}")).unwrap();
+    assert_eq!(
+        csv(folder.path(), "SELECT n + 0 AS n FROM 'n.csv'").unwrap(),
+        format!("n\n{column}")
+    );
+    for stray in ["12:4", "/1234567", "123456789é", "1 2"] {
+        std::fs::write(
+            folder.path().join("n.csv"),
+            format!("n,m\n1,1\n{stray},1\n"),
+        )
+        .unwrap();
+        let rows = csv(folder.path(), "SELECT n, arrow_typeof(n) AS t FROM 'n.csv'").unwrap();
+        assert_eq!(rows, format!("n,t\n1,Utf8\n{stray},Utf8\n"));
+    }
+}

@@ -8,6 +8,8 @@ use datafusion::arrow::array::timezone::Tz;
 use datafusion::arrow::compute::kernels::cast_utils::{Parser, string_to_datetime};
 use datafusion::arrow::datatypes::{DECIMAL128_MAX_PRECISION, DataType, Date32Type, TimeUnit};
 
+use super::digits::short_integer;
+
 /// The kinds of value that a column has.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Kinds {
@@ -42,6 +44,14 @@ impl Kinds {
     pub(crate) fn of<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
         let mut kinds = Self::default();
         for value in values {
+            if value.len() <= FLOAT_DIGITS
+                && !value.starts_with('0')
+                && short_integer(value).is_some()
+            {
+                kinds.bits |= INTEGER;
+                kinds.whole_digits = kinds.whole_digits.max(value.len());
+                continue;
+            }
             kinds = kinds.union(Self::of_one(value));
             if kinds.has_text() {
                 break;

@@ -1,6 +1,7 @@
 //! From a path to the files that it stands for, to read or to write.
 
 mod closable;
+pub(crate) mod digits;
 pub(crate) mod downloads;
 pub(crate) mod draft;
 pub(crate) mod file_set;

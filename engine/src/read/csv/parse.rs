@@ -7,7 +7,9 @@ use datafusion::arrow::array::{
 };
 use datafusion::arrow::compute::kernels::cast_utils::Parser;
 use datafusion::arrow::compute::{CastOptions, cast_with_options};
-use datafusion::arrow::datatypes::{DataType, Float64Type, Int64Type};
+use datafusion::arrow::datatypes::{ArrowPrimitiveType, DataType, Float64Type, Int64Type};
+
+use crate::files::digits::short_integer;
 
 /// `values` as `data_type`, or else the first row that is not of it.
 pub(super) fn parse<'a>(
@@ -15,8 +17,13 @@ pub(super) fn parse<'a>(
     data_type: &DataType,
 ) -> Result<ArrayRef, usize> {
     match data_type {
-        DataType::Int64 => Ok(Arc::new(numbers::<Int64Type>(values)?)),
-        DataType::Float64 => Ok(Arc::new(numbers::<Float64Type>(values)?)),
+        DataType::Int64 => Ok(Arc::new(numbers::<Int64Type>(values, |text| {
+            short_integer(text).or_else(|| Int64Type::parse(text))
+        })?)),
+        DataType::Float64 => Ok(Arc::new(numbers::<Float64Type>(
+            values,
+            Float64Type::parse,
+        )?)),
         DataType::Null => {
             let rows = values.len();
             values
@@ -39,13 +46,14 @@ pub(super) fn parse<'a>(
 }
 
 /// The usual types of a large file need no array of text first.
-fn numbers<'a, T: Parser>(
+fn numbers<'a, T: ArrowPrimitiveType>(
     values: impl ExactSizeIterator<Item = Option<&'a str>>,
+    parse: impl Fn(&str) -> Option<T::Native>,
 ) -> Result<PrimitiveArray<T>, usize> {
     let mut numbers = PrimitiveBuilder::<T>::with_capacity(values.len());
     for (row, value) in values.enumerate() {
         match value {
-            Some(text) => numbers.append_value(T::parse(text).ok_or(row)?),
+            Some(text) => numbers.append_value(parse(text).ok_or(row)?),
             None => numbers.append_null(),
         }
     }
