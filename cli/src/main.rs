@@ -18,7 +18,7 @@ struct Args {
     #[command(flatten)]
     shell: ShellArgs,
 
-    /// The most memory that queries may hold, as in 512m or 4g
+    /// The most memory that queries may hold, as in 512m or 4g [default: four fifths of what the process may use]
     #[arg(short, long, value_name = "SIZE")]
     memory_limit: Option<MemoryLimit>,
 }

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod corrections;
+mod default_pool;
 mod files;
 mod memory_limit;
 mod picture;

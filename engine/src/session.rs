@@ -16,6 +16,7 @@ use datafusion_ragged::SessionStateBuilderExt;
 use datafusion_ragged::internal::{CatalogLookup, LOOKUP, Planner, ShareDifferences};
 
 use crate::corrections::register_corrections;
+use crate::default_pool::DefaultPool;
 use crate::files::downloads::Downloads;
 use crate::files::lines_sink::LINES;
 use crate::files::names::Format;
@@ -54,6 +55,8 @@ pub fn local_context(
     let mut runtime = RuntimeEnvBuilder::new().with_object_list_cache_limit(0);
     if let Some(MemoryLimit(bytes)) = memory_limit {
         let pool = TrackConsumersPool::new(GreedyMemoryPool::new(bytes), NAMED_CONSUMERS);
+        runtime = runtime.with_memory_pool(Arc::new(pool));
+    } else if let Some(pool) = DefaultPool::new() {
         runtime = runtime.with_memory_pool(Arc::new(pool));
     }
     let mut rules = PhysicalOptimizer::new().rules;

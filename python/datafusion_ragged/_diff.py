@@ -172,6 +172,9 @@ def _partition(function: str, x: Any, y: Any, idx_type: str | None, keys: Sequen
         y = one_row(y).values
     elif not is_data(y):
         raise TypeError(f"{function}: `y` must be Arrow data or a list, got {type(y).__name__}")
-    relations = [source(f"{function}: `x`", x), source(f"{function}: `y`", y)]
     keys = [keys] if isinstance(keys, str) else keys
+    if keys and "idx" not in keys and isinstance(x, pa.Table) and x.schema.names[-1:] == ["idx"]:
+        # Another call's `idx` gives way to this one's. A user's own column could hold nulls, and stays.
+        x = x if x.schema.field(-1).nullable else x.drop_columns("idx")
+    relations = [source(f"{function}: `x`", x), source(f"{function}: `y`", y)]
     return call_table(function, relations, idx_type=idx_type, keys=keys, repeats=repeats)

@@ -14,8 +14,9 @@ from ._sources import source
 class Session:
     """Tables and settings that last from one query to the next.
 
-    `memory_limit` is bytes, or text such as "512m" or "4g". A query that needs more raises
-    `MemoryError`. `threads` is how many cores a query uses; all of them by default.
+    `memory_limit` is bytes, or text such as "512m" or "4g". It defaults to four fifths of what the process
+    may use. A query that needs more, and cannot spill to disk, raises `MemoryError`.
+    `threads` is how many cores a query uses; all of them by default.
 
     >>> session = Session(threads=1)
     >>> session.register("t", [(1, "a"), (2, "b")])

@@ -14,9 +14,11 @@ use pyo3_arrow::PyTable;
 
 use crate::runtime::map_batches;
 
-/// A whole result, whose plan has these `columns`.
-pub(crate) fn table(py: Python, batches: Vec<RecordBatch>, columns: &Schema) -> PyResult<PyTable> {
-    let schema = schema(columns);
+/// A whole result, in the columns that [`schema`] gives for it.
+pub(crate) fn table(py: Python, batches: Vec<RecordBatch>, schema: SchemaRef) -> PyResult<PyTable> {
+    if batches.iter().all(|batch| *batch.schema_ref() == schema) {
+        return PyTable::try_new(batches, schema);
+    }
     let to = Arc::clone(&schema);
     PyTable::try_new(
         map_batches(py, batches, move |rows| Ok(batch(rows, &to)?))?,

@@ -7,27 +7,97 @@ use std::thread::{self, ThreadId};
 use std::time::Instant;
 
 use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::arrow::error::ArrowError;
-use datafusion_ragged::internal::{GraphOperator, KeptGraph, Operator};
+use datafusion::common::ScalarValue;
+use datafusion_ragged::internal::{GraphOperator, Invocation, KeptGraph, Operator};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use pyo3_arrow::PyTable;
 use ragged_kernels::Monitor;
 use ragged_kernels::graph::{GraphBatches, OutputOptions};
 
-use crate::call::{Named, invocation};
+use crate::call::{invocation, values};
 use crate::error::from_datafusion;
 use crate::runtime::{CORES, PATIENCE};
 use crate::source::Source;
 use crate::{export, import};
 
 #[pyclass(frozen)]
-pub(crate) struct Graph(pub(crate) KeptGraph);
+pub(crate) struct Graph {
+    graph: KeptGraph,
+    /// A service asks one kind of question many times, and preparing it is a third of a small one's time.
+    last: Mutex<Option<Arc<Prepared>>>,
+}
+
+/// A function with its options, for arguments of these types.
+struct Prepared {
+    name: String,
+    options: Vec<(String, ScalarValue)>,
+    types: Vec<DataType>,
+    invocation: Invocation,
+    operator: Arc<GraphOperator>,
+    arguments: Vec<SchemaRef>,
+    result: SchemaRef,
+}
+
+impl Graph {
+    pub(crate) fn new(graph: KeptGraph) -> Self {
+        Self {
+            graph,
+            last: Mutex::default(),
+        }
+    }
+
+    fn prepare(
+        &self,
+        name: &str,
+        written: &[ScalarValue],
+        options: Vec<(String, ScalarValue)>,
+    ) -> PyResult<Arc<Prepared>> {
+        let (mut last, types) = (
+            self.last.lock().unwrap_or_else(PoisonError::into_inner),
+            Vec::from_iter(written.iter().map(ScalarValue::data_type)),
+        );
+        if let Some(last) = last
+            .as_ref()
+            .filter(|last| last.name == name && last.options == options && last.types == types)
+        {
+            return Ok(Arc::clone(last));
+        }
+        let invocation = invocation(name, &options)?;
+        let schema = |data_type: &DataType| {
+            Arc::new(Schema::new(vec![Field::new(
+                "value",
+                data_type.clone(),
+                true,
+            )]))
+        };
+        let arguments = Vec::from_iter(types.iter().map(schema));
+        let operator: Arc<dyn Any + Send + Sync> = invocation
+            .bind(&[&[self.graph.0.schema()], &arguments[..]].concat())
+            .map_err(from_datafusion)?;
+        let operator: Arc<GraphOperator> = operator
+            .downcast()
+            .map_err(|_| PyValueError::new_err(format!("{name} is no graph function")))?;
+        let (name, result) = (name.to_owned(), export::schema(&operator.schema()));
+        Ok(Arc::clone(last.insert(Arc::new(Prepared {
+            name,
+            options,
+            types,
+            invocation,
+            operator,
+            arguments,
+            result,
+        }))))
+    }
+}
 
 #[pymethods]
 impl Graph {
     fn source(&self) -> Source {
-        Source::kept(self.0.clone())
+        Source::kept(self.graph.clone())
     }
 
     /// Calls a graph function whose arguments after `edges` are each one value, which may be a list.
@@ -36,27 +106,32 @@ impl Graph {
         py: Python,
         name: &str,
         written: Vec<Bound<PyAny>>,
-        options: Named<PyAny>,
+        options: Bound<PyDict>,
     ) -> PyResult<PyTable> {
-        let (graph, invocation) = (&self.0.0, invocation(name, options)?);
-        let rows = written.iter().map(|value| {
-            let column = import::scalar(value)?.to_array().map_err(from_datafusion)?;
-            RecordBatch::try_from_iter([("value", column)])
-                .map_err(|error| from_datafusion(error.into()))
-        });
-        let rows = rows.collect::<PyResult<Vec<_>>>()?;
-        let schemas = Vec::from_iter(
-            [graph.schema()]
-                .into_iter()
-                .chain(rows.iter().map(RecordBatch::schema)),
+        let written = written
+            .iter()
+            .map(import::scalar)
+            .collect::<PyResult<Vec<_>>>()?;
+        let prepared = self.prepare(name, &written, values(&options)?)?;
+        let (
+            graph,
+            Prepared {
+                invocation,
+                operator,
+                ..
+            },
+        ) = (&self.graph.0, prepared.as_ref());
+        let rows = written
+            .iter()
+            .zip(&prepared.arguments)
+            .map(|(value, schema)| {
+                let row = RecordBatch::try_new(Arc::clone(schema), vec![value.to_array()?])?;
+                Ok((Arc::clone(schema), vec![row]))
+            });
+        let arguments = operator.arguments(
+            rows.collect::<datafusion::error::Result<Vec<_>>>()
+                .map_err(from_datafusion)?,
         );
-        let operator = invocation.bind(&schemas).map_err(from_datafusion)?;
-        let Some(operator) = (operator.as_ref() as &dyn Any).downcast_ref::<GraphOperator>() else {
-            return Err(PyValueError::new_err(format!(
-                "{name} is no graph function"
-            )));
-        };
-        let arguments = operator.arguments(rows.into_iter().map(|row| (row.schema(), vec![row])));
         let signals = Arc::new(Signals {
             caller: thread::current().id(),
             last_look: Mutex::new(Instant::now()),
@@ -78,7 +153,7 @@ impl Graph {
             return Err(raised.clone_ref(py));
         }
         let batches = batches.map_err(|error| from_datafusion(invocation.explain(error)))?;
-        export::table(py, batches, &operator.schema())
+        export::table(py, batches, Arc::clone(&prepared.result))
     }
 }
 
@@ -93,6 +168,9 @@ fn collect(
             .collect::<Result<Vec<_>, _>>()
     };
     let own = streams.swap_remove(0);
+    if streams.is_empty() {
+        return read(own);
+    }
     thread::scope(|scope| {
         let others = Vec::from_iter(
             streams

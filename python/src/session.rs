@@ -15,11 +15,12 @@ use datafusion_ragged::internal::{Call, KeptGraph};
 use futures::TryStreamExt;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use pyo3_arrow::{PyRecordBatch, PySchema, PyTable};
 use ragged_engine::{MemoryLimit, Parameters, local_context, session_config};
 use tokio::runtime::Runtime;
 
-use crate::call::{Named, invocation};
+use crate::call::{Named, invocation, values};
 use crate::error::from_datafusion;
 use crate::graph::Graph;
 use crate::overlay::{Tables, with_tables};
@@ -65,7 +66,7 @@ impl Engine {
     ) -> PyResult<PyTable> {
         let frame = self.last_statement(query, tables, values)?;
         let (batches, schema) = run(py, async { collect(frame.await?).await })?;
-        export::table(py, batches, &schema)
+        export::table(py, batches, export::schema(&schema))
     }
 
     fn stream(
@@ -91,9 +92,9 @@ impl Engine {
         py: Python,
         name: &str,
         relations: Vec<Bound<Source>>,
-        options: Named<PyAny>,
+        options: Bound<PyDict>,
     ) -> PyResult<PyTable> {
-        let invocation = invocation(name, options)?;
+        let invocation = invocation(name, &values(&options)?)?;
         let scans = relations
             .iter()
             .zip(invocation.relations())
@@ -109,14 +110,14 @@ impl Engine {
             let plan = Call::try_new(invocation, inputs, state.config_options())?.into_plan()?;
             collect(DataFrame::new(state, plan)).await
         })?;
-        export::table(py, batches, &schema)
+        export::table(py, batches, export::schema(&schema))
     }
 
     fn graph(&self, py: Python, edges: &Source) -> PyResult<Graph> {
         let edges = edges
             .table(self.partitions())
             .and_then(|table| self.0.read_table(table));
-        run(py, KeptGraph::build(edges.map_err(from_datafusion)?)).map(Graph)
+        run(py, KeptGraph::build(edges.map_err(from_datafusion)?)).map(Graph::new)
     }
 }
 

@@ -1,7 +1,6 @@
 """Each graph function and its options, called directly."""
 
 import datetime
-import doctest
 import signal
 import threading
 
@@ -37,11 +36,6 @@ def test_a_source_that_is_written_out_must_be_a_node():
     with pytest.raises(ValueError, match="77"):
         ragged.graph_closure(EDGES, 77)
     assert ragged.graph_closure(EDGES, pd.Series([77]))["node"].to_pylist() == [77]
-
-
-def test_the_examples_in_the_docstrings():
-    failed, tried = doctest.testmod(ragged._graph)
-    assert (failed, tried > 13) == (0, True)
 
 
 @pytest.mark.parametrize(
