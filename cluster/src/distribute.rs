@@ -8,14 +8,10 @@ use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::Result;
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
-use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
-use datafusion_ragged::internal::{
-    Call, DiffOperator, GraphOperator, TableExec, plan_apart, plan_in_order, seal,
-};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion_ragged::internal::{Call, DiffOperator, plan_apart, plan_in_order};
 
-use crate::diff;
-use crate::stages::staged;
-use crate::summarize::SummarizeExec;
+use crate::{diff, graph};
 
 #[derive(Debug)]
 pub(crate) struct DistributedCall(pub(crate) Call);
@@ -45,26 +41,17 @@ impl TableProvider for DistributedCall {
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let (invocation, (wanted, relations)) =
-            (&self.0.filtered(filters), self.0.narrowed(projection)?);
-        let operator: &dyn Any = self.0.operator.as_ref();
+            (self.0.filtered(filters), self.0.narrowed(projection)?);
+        let (operator, partitions): (&dyn Any, _) =
+            (self.0.operator.as_ref(), state.config().target_partitions());
         if let (true, [x, y]) = (operator.is::<DiffOperator>(), &relations[..]) {
-            let (x, y) = (
-                plan_in_order(state, x).await?,
-                staged(plan_apart(state, y).await?),
-            );
-            return diff::plan(invocation, x, y, &wanted, limit);
+            let sides = [plan_in_order(state, x).await?, plan_apart(state, y).await?];
+            return diff::plan(invocation, sides, (&wanted, limit), partitions);
         }
-        let summarizes = operator
-            .downcast_ref::<GraphOperator>()
-            .is_some_and(|graph| graph.question.summarizes());
         let mut inputs = Vec::new();
         for relation in &relations {
-            let mut plan = plan_apart(state, relation).await?;
-            if summarizes && plan.output_partitioning().partition_count() > 1 {
-                plan = Arc::new(SummarizeExec::try_new(invocation.clone(), plan)?);
-            }
-            inputs.push(seal(staged(plan)));
+            inputs.push(plan_apart(state, relation).await?);
         }
-        TableExec::bind(invocation, inputs, &wanted, limit)
+        graph::plan(invocation, inputs, (&wanted, limit), partitions)
     }
 }

@@ -15,6 +15,7 @@ mod client;
 mod codec;
 mod diff;
 mod distribute;
+mod graph;
 mod key;
 mod network;
 mod prepare;
@@ -23,7 +24,7 @@ mod retry;
 pub mod services;
 mod session;
 mod stages;
-mod summarize;
+mod step;
 mod travel;
 mod wire;
 

@@ -14,7 +14,7 @@ pub(crate) use logical::LogicalCodec;
 pub(crate) use physical::PhysicalCodec;
 
 /// Starts our encodings. No protobuf message starts with a zero byte, so none of Ballista's does.
-const MARK: &[u8] = b"\0ragged 2";
+const MARK: &[u8] = b"\0ragged 3";
 
 /// A call of a table function, or one node of its plan.
 #[derive(Clone, PartialEq, Message)]

@@ -15,8 +15,11 @@ use datafusion_proto::physical_plan::{PhysicalExtensionCodec, PhysicalProtoConve
 use datafusion_ragged::internal::{Demand, Operator, TableExec};
 
 use super::Envelope;
-use crate::diff::{ProbeExec, Renumber};
-use crate::summarize::SummarizeExec;
+use crate::diff::{BUCKET, PROBE, Renumber, X_KEYS, Y_KEYS};
+use crate::graph::{SHARE, SUMMARIZE};
+use crate::step::{Recipe, StepExec, StepKind};
+
+static STEPS: [&StepKind; 6] = [&PROBE, &X_KEYS, &Y_KEYS, &BUCKET, &SUMMARIZE, &SHARE];
 
 #[derive(Debug, Default)]
 pub(crate) struct PhysicalCodec(BallistaPhysicalExtensionCodec);
@@ -38,14 +41,14 @@ impl PhysicalExtensionCodec for PhysicalCodec {
                 .map(|filter| serialize_physical_expr(filter, self))
                 .transpose()?;
             (envelope, &table.demand.columns[..])
-        } else if let Some(probe) = node.downcast_ref::<ProbeExec>() {
-            let mut envelope = Envelope::of(&probe.invocation)?;
-            envelope.plans.push(
-                physical_plan_to_bytes_with_extension_codec(Arc::clone(&probe.x), self)?.into(),
-            );
-            (envelope, &probe.columns[..])
-        } else if let Some(summarize) = node.downcast_ref::<SummarizeExec>() {
-            (Envelope::of(&summarize.invocation)?, &[][..])
+        } else if let Some(StepExec { recipe, .. }) = node.downcast_ref() {
+            let mut envelope = Envelope::of(&recipe.invocation)?;
+            if let Some(hidden) = recipe.hidden.clone() {
+                envelope
+                    .plans
+                    .push(physical_plan_to_bytes_with_extension_codec(hidden, self)?.into());
+            }
+            (envelope, &recipe.columns[..])
         } else {
             return self.0.try_encode(node, buffer, converter);
         };
@@ -69,29 +72,25 @@ impl PhysicalExtensionCodec for PhysicalCodec {
             envelope.invocation()?,
             Vec::from_iter(envelope.columns.iter().map(|c| *c as usize)),
         );
-        let operator: Arc<dyn Operator> =
-            match (envelope.node.as_str(), &envelope.plans[..], inputs) {
-                (ProbeExec::NAME, [x], [ids, y]) => {
-                    let x = physical_plan_from_bytes_with_extension_codec(x, ctx, self)?;
-                    return Ok(Arc::new(ProbeExec::try_new(
-                        invocation,
-                        x,
-                        Arc::clone(ids),
-                        Arc::clone(y),
-                        columns,
-                    )?));
-                }
-                (SummarizeExec::NAME, [], [edges]) => {
-                    return Ok(Arc::new(SummarizeExec::try_new(
-                        invocation,
-                        Arc::clone(edges),
-                    )?));
-                }
-                (Renumber::NAME, [], [probed]) => {
-                    Arc::new(Renumber::try_new(&invocation, &probed.schema())?)
-                }
-                _ => invocation.bind(&Vec::from_iter(inputs.iter().map(|input| input.schema())))?,
-            };
+        if let Some(kind) = STEPS.iter().find(|kind| kind.name == envelope.node) {
+            let decode =
+                |plan: &Vec<u8>| physical_plan_from_bytes_with_extension_codec(plan, ctx, self);
+            let hidden = envelope.plans.first().map(decode).transpose()?;
+            return kind.plan(
+                Recipe {
+                    invocation,
+                    columns,
+                    hidden,
+                },
+                inputs.to_vec(),
+            );
+        }
+        let operator: Arc<dyn Operator> = match (envelope.node.as_str(), inputs) {
+            (Renumber::NAME, [probed]) => {
+                Arc::new(Renumber::try_new(&invocation, &probed.schema())?)
+            }
+            _ => invocation.bind(&Vec::from_iter(inputs.iter().map(|input| input.schema())))?,
+        };
         if operator.name() != envelope.node {
             return internal_err!("an unknown plan node arrived: {}", envelope.node);
         }

@@ -1,86 +1,100 @@
 //! `FROM list_diff` and `FROM list_keep` over many tasks.
 //!
 //! A row's `idx` depends on how many rows came before it, which no one task knows. So each partition of
-//! `x` is probed on its own, numbered from zero, and closed by a row that gives its length. One task
-//! then merges the kept rows in order, and adds the lengths of the parts before them.
+//! `x` is numbered from zero on its own, and closed by a row that gives its length. One task at the end
+//! merges the kept rows in order, and adds the lengths of the parts before them.
+//!
+//! A small `y` goes whole to every part. Otherwise both sides are split by hash into buckets, so that no
+//! task holds all of `y`. So they are if repeats count, since equal rows must then meet in one place.
 
+mod bucket;
 mod layout;
 mod probe;
 mod renumber;
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{RecordBatch, UInt64Array};
-use datafusion::arrow::datatypes::{DataType, Field, Schema};
 use datafusion::common::Result;
-use datafusion::datasource::memory::MemorySourceConfig;
+use datafusion::physical_expr::expressions::col;
+use datafusion::physical_plan::empty::EmptyExec;
+use datafusion::physical_plan::repartition::RepartitionExec;
+use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
-use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
+use datafusion::physical_plan::{
+    ExecutionPlanProperties, Partitioning, StatisticsArgs, StatisticsContext,
+};
+use datafusion_ragged::Repeats;
 use datafusion_ragged::internal::{Demand, Invocation, Operator, TableExec, seal};
 
-pub(crate) use probe::ProbeExec;
+use crate::stages::staged;
+use crate::step::{PARTS, Plan, Recipe, part_numbers};
+
+pub(crate) use bucket::BUCKET;
+pub(crate) use probe::{PROBE, X_KEYS, Y_KEYS};
 pub(crate) use renumber::Renumber;
+
+/// Hashing so many rows takes less time than reading one part of `x`, and at most some tens of megabytes.
+const SMALL_Y: usize = 1 << 18;
 
 /// The plan that gives the columns called `wanted`. The partitions of `x` hold its rows in order.
 pub(crate) fn plan(
-    invocation: &Invocation,
-    x: Arc<dyn ExecutionPlan>,
-    y: Arc<dyn ExecutionPlan>,
-    wanted: &[String],
-    limit: Option<usize>,
-) -> Result<Arc<dyn ExecutionPlan>> {
-    let full = invocation.bind(&[x.schema(), y.schema()])?.schema();
+    mut invocation: Invocation,
+    [x, y]: [Plan; 2],
+    (wanted, limit): (&[String], Option<usize>),
+    buckets: usize,
+) -> Result<Plan> {
+    let (full, parts) = (
+        invocation.bind(&[x.schema(), y.schema()])?.schema(),
+        x.output_partitioning().partition_count(),
+    );
+    invocation
+        .options
+        .0
+        .insert(PARTS.to_owned(), (parts as i64).into());
     let carried = wanted
         .iter()
         .filter(|name| *name != "idx")
         .map(|name| full.index_of(name));
-    let ids = partition_ids(x.output_partitioning().partition_count())?;
-    let probed = Arc::new(ProbeExec::try_new(
-        invocation.clone(),
-        x,
-        ids,
-        y,
-        carried.collect::<Result<_, _>>()?,
-    )?);
-    let renumber = Renumber::try_new(invocation, &probed.schema())?;
+    let columns = carried.collect::<Result<Vec<_>, _>>()?;
+    let recipe = |hidden| Recipe {
+        invocation: invocation.clone(),
+        columns: columns.clone(),
+        hidden,
+    };
+
+    let statistics = StatisticsContext::new().compute(y.as_ref(), &StatisticsArgs::new())?;
+    let is_small = statistics
+        .num_rows
+        .get_value()
+        .is_some_and(|rows| *rows <= SMALL_Y);
+    let kept = if is_small && invocation.options.choice("repeats")? != Some(Repeats::Count) {
+        PROBE.plan(recipe(Some(x)), vec![part_numbers(parts)?, staged(y)])?
+    } else {
+        let [no_x, no_y] = [&x, &y].map(|side| Arc::new(EmptyExec::new(side.schema())) as Plan);
+        let split = |rows: Plan| -> Result<Plan> {
+            let by_key = Partitioning::Hash(vec![col(layout::KEY, &rows.schema())?], buckets);
+            Ok(Arc::new(RepartitionExec::try_new(rows, by_key)?))
+        };
+        let rows = split(X_KEYS.plan(recipe(Some(x)), vec![part_numbers(parts)?, no_y])?)?;
+        let keys = split(Y_KEYS.plan(recipe(Some(no_x)), vec![staged(y)])?)?;
+        let sorted = SortExec::new(layout::part_order(), rows).with_preserve_partitioning(true);
+        BUCKET.plan(recipe(None), vec![Arc::new(sorted), keys])?
+    };
+
+    let renumber = Renumber::try_new(&invocation, &kept.schema())?;
     let columns = wanted.iter().map(|name| renumber.schema().index_of(name));
     let demand = Demand {
-        columns: columns.collect::<Result<_, _>>()?,
         limit,
-        filter: None,
+        ..Demand::of(columns.collect::<Result<_, _>>()?)
     };
     let merged = seal(Arc::new(SortPreservingMergeExec::new(
         layout::part_order(),
-        probed,
+        kept,
     )));
     Ok(Arc::new(TableExec::try_new(
-        invocation.clone(),
+        invocation,
         Arc::new(renumber),
         vec![merged],
         demand,
     )?))
-}
-
-/// A partition for each part, holding its number. Ballista renumbers the partitions that it gives a
-/// task, so only a row of data can tell the task which parts are its own.
-fn partition_ids(parts: usize) -> Result<Arc<dyn ExecutionPlan>> {
-    let schema = Arc::new(Schema::new(vec![Field::new(
-        "part",
-        DataType::UInt64,
-        false,
-    )]));
-    let partition_id = |part| {
-        Ok(vec![RecordBatch::try_new(
-            Arc::clone(&schema),
-            vec![Arc::new(UInt64Array::from(vec![part]))],
-        )?])
-    };
-    let partitions = (0..parts as u64)
-        .map(partition_id)
-        .collect::<Result<Vec<_>>>()?;
-    Ok(MemorySourceConfig::try_new_exec(
-        &partitions,
-        Arc::clone(&schema),
-        None,
-    )?)
 }

@@ -1,172 +1,140 @@
-//! The parallel half of the difference.
+//! The steps that read `x` and `y`.
 
 use std::any::Any;
-use std::fmt::{self, Formatter};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use datafusion::arrow::array::{
-    ArrayRef, AsArray, Int64Array, RecordBatch, UInt64Array, new_null_array,
-};
-use datafusion::arrow::datatypes::{Schema, SchemaRef, UInt64Type};
-use datafusion::common::tree_node::TreeNodeRecursion;
-use datafusion::common::{Result, internal_err};
+use async_trait::async_trait;
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::{Field, Schema, SchemaRef};
+use datafusion::common::{Result, internal_datafusion_err};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
-use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
-use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, MetricsSet};
+use datafusion::physical_expr::LexOrdering;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::{
-    DisplayAs, DisplayFormatType, Distribution, ExecutionPlan, ExecutionPlanProperties,
-    InputDistributionRequirements, Partitioning, PlanProperties, common, execute_stream,
-};
-use datafusion_ragged::internal::{DiffOperator, Invocation, KernelContext, Operator, from_kernel};
-use futures::{Stream, TryFutureExt, TryStreamExt, stream};
+use datafusion_ragged::internal::{Demand, DiffOperator, KernelContext, Operator, from_kernel};
+use futures::{StreamExt, TryStreamExt, stream};
 use ragged_kernels::diff::TableDiff;
-use tokio::sync::OnceCell;
 
-use super::layout::{leading_fields, part_order};
+use super::layout::{self, KEY, closing_row, part_order};
+use crate::step::{Batches, Plan, Recipe, Step, StepKind, part_number};
 
-/// Scans and probes the part of `x` that each id names, against the whole of `y`.
-#[derive(Clone, Debug)]
-pub(crate) struct ProbeExec {
-    pub(crate) invocation: Invocation,
-    operator: Arc<dyn Operator>,
-    /// Not a child, so that neither an optimizer nor Ballista's stage planner reorders its rows.
-    pub(crate) x: Arc<dyn ExecutionPlan>,
-    /// The columns of the difference that the query wants, but for `idx`.
-    pub(crate) columns: Vec<usize>,
-    partition_ids: Arc<dyn ExecutionPlan>,
-    y: Arc<dyn ExecutionPlan>,
-    /// Shared by the parts of one task.
-    diff: Arc<OnceCell<Arc<TableDiff>>>,
-    properties: Arc<PlanProperties>,
-    metrics: ExecutionPlanMetricsSet,
+/// Subtracts the whole of `y`, its second input, from the part of the hidden `x` that its first names.
+pub(crate) static PROBE: StepKind = StepKind {
+    name: "ListDiffProbeExec",
+    bind: |recipe, inputs| Ok(Arc::new(ReadPart::try_new(recipe, &inputs[1], false)?)),
+};
+
+/// Gives every row of such a part, with its plain key. Its `y` has no rows, and is there for its columns.
+pub(crate) static X_KEYS: StepKind = StepKind {
+    name: "ListDiffRowsExec",
+    bind: |recipe, inputs| Ok(Arc::new(ReadPart::try_new(recipe, &inputs[1], true)?)),
+};
+
+/// Gives the plain keys of `y`. Its hidden `x` has no rows.
+pub(crate) static Y_KEYS: StepKind = StepKind {
+    name: "ListDiffKeysExec",
+    bind: |recipe, inputs| {
+        let diff = bind(recipe, &inputs[0])?.1.kernel(&inputs[0], &[], None)?;
+        let schema = Schema::new(vec![Field::new(KEY, diff.plain_type(), true)]);
+        Ok(Arc::new(YKeys(diff, Arc::new(schema))))
+    },
+};
+
+/// The hidden `x`, and the operator for it and `y`.
+fn bind(recipe: &Recipe, y: &SchemaRef) -> Result<(Plan, Arc<DiffOperator>)> {
+    let wrong = || internal_datafusion_err!("{} is no difference", recipe.invocation);
+    let (x, mut invocation) = (
+        recipe.hidden.clone().ok_or_else(wrong)?,
+        recipe.invocation.clone(),
+    );
+    // Positions within a part are always Int64, whatever `idx` is in the end.
+    invocation.options.0.remove("idx_type");
+    let operator: Arc<dyn Any + Send + Sync> = invocation.bind(&[x.schema(), Arc::clone(y)])?;
+    Ok((x, operator.downcast().map_err(|_| wrong())?))
 }
 
-impl ProbeExec {
-    pub(crate) const NAME: &str = "ListDiffProbeExec";
+#[derive(Debug)]
+struct ReadPart {
+    x: Plan,
+    operator: Arc<DiffOperator>,
+    /// `idx`, and then those that the query wants.
+    columns: Vec<usize>,
+    /// Present if the rows are to get their keys, and not to be probed.
+    keys: Option<TableDiff>,
+    schema: SchemaRef,
+}
 
-    pub(crate) fn try_new(
-        invocation: Invocation,
-        x: Arc<dyn ExecutionPlan>,
-        partition_ids: Arc<dyn ExecutionPlan>,
-        y: Arc<dyn ExecutionPlan>,
-        columns: Vec<usize>,
-    ) -> Result<Self> {
-        // Positions within a part are always Int64, whatever `idx` is in the end.
-        let mut wide = invocation.clone();
-        wide.options.0.remove("idx_type");
-        let operator = wide.bind(&[x.schema(), y.schema()])?;
-        let full = operator.schema();
-        let carried = columns
-            .iter()
-            .map(|column| full.field(*column).clone().with_nullable(true));
-        let schema = Schema::new(
-            leading_fields()
-                .into_iter()
-                .chain(carried)
-                .collect::<Vec<_>>(),
-        );
-        let properties = PlanProperties::new(
-            EquivalenceProperties::new_with_orderings(Arc::new(schema), [part_order()]),
-            Partitioning::UnknownPartitioning(
-                partition_ids.output_partitioning().partition_count(),
-            ),
-            EmissionType::Incremental,
-            Boundedness::Bounded,
-        );
+impl ReadPart {
+    fn try_new(recipe: &Recipe, y: &SchemaRef, with_keys: bool) -> Result<Self> {
+        let (x, operator) = bind(recipe, y)?;
+        let columns = [&[operator.schema().index_of("idx")?], &recipe.columns[..]].concat();
+        let keys = with_keys
+            .then(|| operator.kernel(y, &columns, None))
+            .transpose()?;
+        let carried = operator.schema().project(&recipe.columns)?;
+        let schema = layout::schema(carried.fields(), keys.as_ref().map(TableDiff::plain_type));
         Ok(Self {
-            invocation,
-            operator,
             x,
+            operator,
             columns,
-            partition_ids,
-            y,
-            diff: Arc::default(),
-            properties: Arc::new(properties),
-            metrics: ExecutionPlanMetricsSet::new(),
+            keys,
+            schema,
         })
     }
-
-    async fn probe(
-        self,
-        partition: usize,
-        context: Arc<TaskContext>,
-    ) -> Result<impl Stream<Item = Result<RecordBatch>>> {
-        let partition_ids = common::collect(
-            self.partition_ids
-                .execute(partition, Arc::clone(&context))?,
-        )
-        .await?;
-        let [partition_id] = &partition_ids[..] else {
-            return internal_err!("partition {partition} has {} ids", partition_ids.len());
-        };
-        let part = partition_id.column(0).as_primitive::<UInt64Type>().value(0);
-        let diff = Arc::clone(
-            self.diff
-                .get_or_try_init(|| self.hash_y(Arc::clone(&context)))
-                .await?,
-        );
-        let x = self.x.execute(part as usize, without_stealing(&context))?;
-        let (schema, parts) = (
-            self.schema(),
-            self.x.output_partitioning().partition_count() as u64,
-        );
-
-        Ok(stream::try_unfold(Some((x, 0)), move |state| {
-            let (diff, schema) = (Arc::clone(&diff), Arc::clone(&schema));
-            async move {
-                let Some((mut x, rows)) = state else {
-                    return Ok(None);
-                };
-                let Some(batch) = x.try_next().await? else {
-                    let mut closing: Vec<ArrayRef> =
-                        vec![Arc::new(Int64Array::from(vec![rows as i64]))];
-                    closing.extend(
-                        schema.fields()[3..]
-                            .iter()
-                            .map(|field| new_null_array(field.data_type(), 1)),
-                    );
-                    return Ok(Some((tagged(schema, closing, part, parts)?, None)));
-                };
-                let kept = diff.filter(&batch, rows).map_err(from_kernel)?;
-                Ok(Some((
-                    tagged(schema, kept.columns().to_vec(), part, 0)?,
-                    Some((x, rows + batch.num_rows())),
-                )))
-            }
-        }))
-    }
-
-    async fn hash_y(&self, context: Arc<TaskContext>) -> Result<Arc<TableDiff>> {
-        let y = execute_stream(Arc::clone(&self.y), Arc::clone(&context))?;
-        let context = KernelContext::new(Self::NAME, context, &self.metrics);
-        let _cancel = context.cancel_on_drop();
-        let Some(operator) = (self.operator.as_ref() as &dyn Any).downcast_ref::<DiffOperator>()
-        else {
-            return internal_err!("{} is no difference", self.invocation);
-        };
-        let position_first = [&[operator.schema().index_of("idx")?], &self.columns[..]].concat();
-        Ok(Arc::new(operator.load(y, &position_first, &context).await?))
-    }
 }
 
-/// `columns` start with the positions.
-fn tagged(
-    schema: SchemaRef,
-    mut columns: Vec<ArrayRef>,
-    part: u64,
-    parts: u64,
-) -> Result<RecordBatch> {
-    let rows = columns[0].len();
-    columns.insert(0, Arc::new(UInt64Array::from_value(part, rows)));
-    columns.insert(2, Arc::new(UInt64Array::from_value(parts, rows)));
-    Ok(RecordBatch::try_new(schema, columns)?)
+#[async_trait]
+impl Step for ReadPart {
+    fn schema(&self) -> SchemaRef {
+        Arc::clone(&self.schema)
+    }
+
+    fn ordering(&self) -> Option<LexOrdering> {
+        self.keys.is_none().then(part_order)
+    }
+
+    async fn run(
+        self: Arc<Self>,
+        mut inputs: Vec<SendableRecordBatchStream>,
+        context: KernelContext,
+    ) -> Result<Batches> {
+        let (part, y) = (part_number(inputs.remove(0)).await?, inputs.remove(0));
+        let (x, length) = (
+            self.x.execute(part, without_stealing(&context.task))?,
+            Arc::new(AtomicUsize::new(0)),
+        );
+        let (step, counter, schema) = (Arc::clone(&self), Arc::clone(&length), self.schema());
+        let numbered = x.map_ok(move |batch| (counter.fetch_add(batch.num_rows(), Relaxed), batch));
+        let (columns, place) = if self.keys.is_some() {
+            let keyed = numbered.map(move |numbered| {
+                let ((before, batch), diff) = (numbered?, step.keys.as_ref().expect("it has keys"));
+                let (rows, keys) = diff.plain_x(&batch, before).map_err(from_kernel)?;
+                Ok([rows.columns(), &[keys]].concat())
+            });
+            // Before all others, so that the step after the sort can set the closing rows aside.
+            (keyed.boxed(), [-1, part as i64])
+        } else {
+            let x =
+                RecordBatchStreamAdapter::new(self.x.schema(), numbered.map_ok(|(_, batch)| batch));
+            let kept = Arc::clone(&self.operator).run(
+                vec![Box::pin(x), y],
+                Demand::of(self.columns.clone()),
+                context,
+            );
+            (
+                kept.map_ok(|rows| rows.columns().to_vec()).boxed(),
+                [part as i64, i64::MAX],
+            )
+        };
+        let rows = columns.map(move |columns| layout::rows(&schema, part, columns?));
+        let closing = async move { closing_row(&self.schema, place, length.load(Relaxed)) };
+        Ok(rows.chain(stream::once(closing)).boxed())
+    }
 }
 
 /// A scan that runs without its sibling partitions would otherwise take over their files.
-fn without_stealing(context: &TaskContext) -> Arc<TaskContext> {
-    let mut config = context.session_config().clone();
+fn without_stealing(task: &TaskContext) -> Arc<TaskContext> {
+    let mut config = task.session_config().clone();
     config
         .options_mut()
         .execution
@@ -174,82 +142,28 @@ fn without_stealing(context: &TaskContext) -> Arc<TaskContext> {
     Arc::new(
         TaskContext::default()
             .with_session_config(config)
-            .with_runtime(context.runtime_env()),
+            .with_runtime(task.runtime_env()),
     )
 }
 
-impl DisplayAs for ProbeExec {
-    fn fmt_as(&self, _: DisplayFormatType, f: &mut Formatter) -> fmt::Result {
-        write!(
-            f,
-            "{}: parts={}",
-            Self::NAME,
-            self.x.output_partitioning().partition_count()
-        )
-    }
-}
+#[derive(Debug)]
+struct YKeys(TableDiff, SchemaRef);
 
-impl ExecutionPlan for ProbeExec {
-    fn name(&self) -> &str {
-        Self::NAME
+#[async_trait]
+impl Step for YKeys {
+    fn schema(&self) -> SchemaRef {
+        Arc::clone(&self.1)
     }
 
-    fn properties(&self) -> &Arc<PlanProperties> {
-        &self.properties
-    }
-
-    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
-        vec![&self.partition_ids, &self.y]
-    }
-
-    /// Ballista gives every task the whole of an input that must be a single partition.
-    fn input_distribution_requirements(&self) -> InputDistributionRequirements {
-        InputDistributionRequirements::new(vec![
-            Distribution::UnspecifiedDistribution,
-            Distribution::SinglePartition,
-        ])
-    }
-
-    fn benefits_from_input_partitioning(&self) -> Vec<bool> {
-        vec![false; 2]
-    }
-
-    fn apply_expressions(
-        &self,
-        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
-    ) -> Result<TreeNodeRecursion> {
-        Ok(TreeNodeRecursion::Continue)
-    }
-
-    fn with_new_children(
+    async fn run(
         self: Arc<Self>,
-        children: Vec<Arc<dyn ExecutionPlan>>,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
-        let Ok([partition_ids, y]) = <[_; 2]>::try_from(children) else {
-            return internal_err!("{} has two children", Self::NAME);
-        };
-        Ok(Arc::new(Self::try_new(
-            self.invocation.clone(),
-            Arc::clone(&self.x),
-            partition_ids,
-            y,
-            self.columns.clone(),
-        )?))
-    }
-
-    fn metrics(&self) -> Option<MetricsSet> {
-        Some(self.metrics.clone_inner())
-    }
-
-    fn execute(
-        &self,
-        partition: usize,
-        context: Arc<TaskContext>,
-    ) -> Result<SendableRecordBatchStream> {
-        let batches = self.clone().probe(partition, context).try_flatten_stream();
-        Ok(Box::pin(RecordBatchStreamAdapter::new(
-            self.schema(),
-            batches,
-        )))
+        mut y: Vec<SendableRecordBatchStream>,
+        _: KernelContext,
+    ) -> Result<Batches> {
+        let keys = y.remove(0).map(move |batch| {
+            let keys = self.0.plain_y(&batch?).map_err(from_kernel)?;
+            Ok(RecordBatch::try_new(self.schema(), vec![keys])?)
+        });
+        Ok(keys.boxed())
     }
 }

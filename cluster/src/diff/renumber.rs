@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{AsArray, BooleanArray, Int64Array, RecordBatch};
-use datafusion::arrow::compute::{CastOptions, cast_with_options, filter_record_batch};
-use datafusion::arrow::datatypes::{DataType, Field, Int64Type, Schema, SchemaRef, UInt64Type};
+use datafusion::arrow::array::{AsArray, Int64Array, RecordBatch};
+use datafusion::arrow::compute::{CastOptions, cast_with_options, filter_record_batch, is_null};
+use datafusion::arrow::datatypes::{DataType, Field, Int64Type, Schema, SchemaRef};
 use datafusion::common::{Result, exec_datafusion_err, exec_err};
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::physical_expr::LexOrdering;
@@ -12,21 +12,21 @@ use datafusion_ragged::IdxType;
 use datafusion_ragged::internal::{Demand, Invocation, KernelContext, Operator};
 use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
 
-use super::layout::{leading_fields, part_order};
+use super::layout::{LEADING, LENGTH, PART, POSITION, part_order, uncarried};
+use crate::step::PARTS;
+
+const LOST: &str = "a part of `x` did not arrive whole";
 
 /// Turns positions within parts into `idx`, and drops the closing rows.
 #[derive(Debug)]
 pub(crate) struct Renumber {
     function: &'static str,
+    parts: usize,
     schema: SchemaRef,
 }
 
-#[derive(Default)]
-struct Progress {
-    closed_parts: u64,
-    rows_before: i64,
-    finished: bool,
-}
+/// Where each part starts, as far as the closing rows so far tell.
+struct Starts(Vec<i64>);
 
 impl Renumber {
     pub(crate) const NAME: &str = "ListDiffRenumberExec";
@@ -37,42 +37,29 @@ impl Renumber {
             Some(IdxType::Int32) => DataType::Int32,
             _ => DataType::Int64,
         };
-        let mut fields = probed.fields()[leading_fields().len()..].to_vec();
+        let mut fields = Vec::from_iter(probed.fields()[LEADING..].iter().map(uncarried));
         fields.push(Arc::new(Field::new("idx", idx_type, false)));
         Ok(Self {
             function: invocation.name(),
+            parts: invocation.options.integer(PARTS).unwrap_or(0) as usize,
             schema: Arc::new(Schema::new(fields)),
         })
     }
 
-    fn renumber(&self, batch: &RecordBatch, progress: &mut Progress) -> Result<RecordBatch> {
-        let [part, parts] =
-            [0, 2].map(|column| batch.column(column).as_primitive::<UInt64Type>().values());
+    fn renumber(&self, batch: &RecordBatch, Starts(starts): &mut Starts) -> Result<RecordBatch> {
+        let [parts, positions, lengths] =
+            [PART, POSITION, LENGTH].map(|column| batch.column(column).as_primitive::<Int64Type>());
         let mut idx = Vec::with_capacity(batch.num_rows());
-        for (row, position) in batch
-            .column(1)
-            .as_primitive::<Int64Type>()
-            .values()
-            .iter()
-            .enumerate()
+        for ((part, position), length) in parts.values().iter().zip(positions.values()).zip(lengths)
         {
-            if part[row] != progress.closed_parts {
-                return progress.lost();
-            }
-            if parts[row] == 0 {
-                idx.push(progress.rows_before + position);
-            } else {
-                progress.rows_before += position;
-                progress.closed_parts += 1;
-                progress.finished = progress.closed_parts == parts[row];
+            match (length, starts.get(*part as usize)) {
+                (Some(length), _) => starts.push(starts[starts.len() - 1] + length),
+                (None, Some(start)) => idx.push(start + position),
+                (None, None) => return exec_err!("{LOST}"),
             }
         }
-        let is_data =
-            BooleanArray::from_unary(batch.column(2).as_primitive::<UInt64Type>(), |parts| {
-                parts == 0
-            });
         let mut columns =
-            filter_record_batch(batch, &is_data)?.columns()[leading_fields().len()..].to_vec();
+            filter_record_batch(batch, &is_null(lengths)?)?.columns()[LEADING..].to_vec();
         let exact = CastOptions {
             safe: false,
             ..CastOptions::default()
@@ -89,12 +76,6 @@ impl Renumber {
             )
         })?);
         Ok(RecordBatch::try_new(Arc::clone(&self.schema), columns)?)
-    }
-}
-
-impl Progress {
-    fn lost<T>(&self) -> Result<T> {
-        exec_err!("part {} of `x` did not arrive whole", self.closed_parts)
     }
 }
 
@@ -125,18 +106,17 @@ impl Operator for Renumber {
         demand: Demand,
         _: KernelContext,
     ) -> BoxStream<'static, Result<RecordBatch>> {
-        let state = (self, inputs.remove(0), Progress::default());
-        let batches =
-            stream::try_unfold(state, |(operator, mut probed, mut progress)| async move {
-                match probed.try_next().await? {
-                    Some(batch) => Ok(Some((
-                        operator.renumber(&batch, &mut progress)?,
-                        (operator, probed, progress),
-                    ))),
-                    None if progress.finished => Ok(None),
-                    None => progress.lost(),
-                }
-            });
+        let state = (self, inputs.remove(0), Starts(vec![0]));
+        let batches = stream::try_unfold(state, |(operator, mut probed, mut starts)| async move {
+            match probed.try_next().await? {
+                Some(batch) => Ok(Some((
+                    operator.renumber(&batch, &mut starts)?,
+                    (operator, probed, starts),
+                ))),
+                None if starts.0.len() == operator.parts + 1 => Ok(None),
+                None => exec_err!("{LOST}"),
+            }
+        });
         batches
             .map(move |batch| Ok(batch?.project(&demand.columns)?))
             .boxed()

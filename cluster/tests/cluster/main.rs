@@ -5,4 +5,5 @@ mod failures;
 mod keys;
 mod manual;
 mod processes;
+mod shares;
 mod slt;

@@ -90,12 +90,23 @@ pub async fn table(ctx: &SessionContext, sql: &str) -> Result<String> {
         .unwrap_or_else(|_| panic!("{sql} hangs"))
 }
 
+/// Of each executor.
+pub const MEMORY: usize = 48 << 20;
+
 const KEY: &str = "cluster.key";
 
 fn executor(folder: &Path, scheduler: u16, i: usize) -> Process {
     Process::start(
         binary(folder)
-            .args(["executor", "--key", KEY, "--cores", "1"])
+            .args([
+                "executor",
+                "--key",
+                KEY,
+                "--cores",
+                "1",
+                "--memory-limit",
+                &MEMORY.to_string(),
+            ])
             .args(["--scheduler-port", &scheduler.to_string()])
             .args(["--port", &(usize::from(scheduler) + 1 + i).to_string()])
             .env("RUST_LOG", "ballista_executor::execution_loop=info")
@@ -129,7 +140,7 @@ impl Cluster {
         let remote = remote_context_with_key(&url, config.clone(), &folder.path().join(KEY))
             .await
             .unwrap();
-        let local = SessionContext::new_with_config(config);
+        let local = SessionContext::new_with_config(config).enable_url_table();
         datafusion_ragged::register_all(&local).unwrap();
         let data = folder.path().join("t").display().to_string();
         for part in 0..4 {

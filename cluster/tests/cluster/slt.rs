@@ -96,7 +96,7 @@ async fn every_file() {
         let database = WithTablesAsFiles::new(&cluster, &number.to_string()).await;
         outcomes(database, &file).await
     };
-    let all = [files(""), files("corrections")]
+    let all = [files(""), files("corrections"), files("shell")]
         .concat()
         .into_iter()
         .enumerate();

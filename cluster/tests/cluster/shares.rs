@@ -1,0 +1,117 @@
+//! Work that is divided among the executors.
+
+use datafusion::arrow::util::pretty::pretty_format_batches;
+
+use crate::processes::{Cluster, MEMORY, table};
+
+/// The stages of which both executors have finished a task since they had finished so many.
+fn shared_stages(cluster: &Cluster, before: [usize; 2]) -> usize {
+    let [mut first, second] = [0, 1].map(|i| cluster.finished(i).split_off(before[i]));
+    first.sort();
+    first.dedup();
+    first.iter().filter(|stage| second.contains(stage)).count()
+}
+
+/// The line of `node` in the plan that ran, with its metrics.
+async fn analyzed(cluster: &Cluster, sql: &str, node: &str) -> String {
+    let plan = cluster
+        .remote
+        .sql(&format!("EXPLAIN ANALYZE {sql}"))
+        .await
+        .unwrap()
+        .collect()
+        .await
+        .unwrap();
+    let plan = pretty_format_batches(&plan).unwrap().to_string();
+    plan.lines()
+        .find(|line| line.contains(node))
+        .unwrap_or_else(|| panic!("{plan}"))
+        .to_owned()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_y_that_no_executor_could_hold() {
+    const ROWS: usize = 300_000;
+    const WIDTH: usize = 200;
+    const _: () = assert!(ROWS * WIDTH > MEMORY);
+    let cluster = Cluster::start().await;
+    let [x, y] =
+        ["x", "y"].map(|name| format!("'{}/{name}.parquet'", cluster.folder.path().display()));
+    for (file, ids) in [
+        (&x, "range(0, 600000, 7)".to_owned()),
+        (&y, format!("range({ROWS})")),
+    ] {
+        let rows =
+            format!("SELECT lpad(value::TEXT, {WIDTH}, '-') AS key FROM {ids} ORDER BY value");
+        table(&cluster.local, &format!("COPY ({rows}) TO {file}"))
+            .await
+            .unwrap();
+    }
+    let sql = format!(
+        "SELECT count(*) AS n, min(idx) AS first, min(ltrim(value, '-')) AS key FROM list_diff({x}, {y})"
+    );
+    let answer = table(&cluster.remote, &sql).await.unwrap();
+    assert!(answer.contains("| 42857 | 42858 | 300006 |"), "{answer}");
+    assert!(shared_stages(&cluster, [0, 0]) > 0);
+    // Each bucket fits in memory.
+    let buckets = analyzed(&cluster, &sql, "ListDiffBucketExec").await;
+    assert!(
+        buckets.contains("partitions=4") && !buckets.contains("spilled_bytes"),
+        "{buckets}"
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn repeats_count_across_the_parts_of_x() {
+    let cluster = Cluster::start().await;
+    for call in [
+        "list_diff((SELECT a % 50, id, words FROM t), (SELECT (b % 70)::INT FROM t WHERE id % 3 = 0), repeats => 'count')",
+        "list_keep((SELECT nullif(a % 5, 0) AS part, words, id AS key FROM t), (SELECT words, nullif(b % 5, 0) AS part FROM t WHERE id < 700), \
+         keys => ['part', 'words'], repeats => 'count', idx_type => 'int32')",
+        "list_diff(list_diff((SELECT a % 9 FROM t), [1, 1, 2], repeats => 'count'), [1, 3], repeats => 'count')",
+        "list_diff((SELECT a FROM t WHERE false), (SELECT b FROM t), repeats => 'count')",
+        "list_diff((SELECT a FROM t), (SELECT b FROM t WHERE false), repeats => 'count')",
+    ] {
+        for sql in [
+            format!("SELECT * FROM {call} ORDER BY idx"),
+            format!("SELECT idx % 3, count(*) FROM {call} GROUP BY 1 ORDER BY 1"),
+        ] {
+            let remote = table(&cluster.remote, &sql)
+                .await
+                .unwrap_or_else(|error| panic!("{sql}: {error}"));
+            assert_eq!(remote, table(&cluster.local, &sql).await.unwrap(), "{sql}");
+        }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn searches_are_shared_out() {
+    let cluster = Cluster::start().await;
+    // One task computes these edges, so that the searches are the only stage that can be shared.
+    let file = format!("'{}/e.parquet'", cluster.folder.path().display());
+    table(
+        &cluster.local,
+        &format!("COPY (SELECT a, b, 1 AS q FROM t WHERE a < b) TO {file}"),
+    )
+    .await
+    .unwrap();
+    for call in [
+        format!("graph_closure({file})"),
+        format!("graph_quantities({file}, (SELECT a FROM {file}), quantity => 'q')"),
+        format!("graph_routes({file}, (SELECT a, (a + b) % 1500 FROM {file}), weight => 'q')"),
+    ] {
+        let before = [0, 1].map(|i| cluster.finished(i).len());
+        let sql = format!("SELECT * FROM {call} ORDER BY 1, 2");
+        assert_eq!(
+            table(&cluster.remote, &sql).await.unwrap(),
+            table(&cluster.local, &sql).await.unwrap(),
+            "{sql}"
+        );
+        assert!(shared_stages(&cluster, before) > 0, "{sql}");
+        assert!(
+            analyzed(&cluster, &sql, "GraphShareExec")
+                .await
+                .contains("partitions=4")
+        );
+    }
+}
