@@ -3,9 +3,11 @@
 import argparse
 import multiprocessing
 import os
+import re
 import sys
 import timeit
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.metadata import version
 from itertools import tee
 from pathlib import Path
@@ -16,7 +18,18 @@ import pyarrow.parquet as pq
 
 from engines import THREADS, Measurement, measure_peer, measure_ragged
 from jobs import measure_jobs
-from report import Result, draw_chart, print_growth, print_jobs, print_kept, print_ratios, print_threads
+from report import (
+    Result,
+    draw_chart,
+    print_growth,
+    print_jobs,
+    print_kept,
+    print_ratios,
+    print_repeats,
+    print_spill,
+    print_threads,
+)
+from spill import measure_spill
 from workloads import MAIN, TABLE_FUNCTIONS, VARIANTS, WORKLOADS
 
 T = TypeVar("T")
@@ -112,6 +125,14 @@ def by_threads(name: str, args: argparse.Namespace) -> list[float]:
     return [min(times) for times in zip(*turns, strict=True)]
 
 
+def by_repeats(name: str, args: argparse.Namespace) -> list[float]:
+    plain, files = WORKLOADS[name], input_files(args.data, name)
+    option = "'int64', 'count'" if "_idx" in plain.timed else "repeats => 'count'"
+    counted = replace(plain, timed=re.sub(r"\)(\) FROM t)?$", rf", {option})\1", plain.timed))
+    turns = [[measure_ragged(args.shell, each, files).ms for each in (plain, counted)] for _ in range(args.rounds)]
+    return [min(times) for times in zip(*turns, strict=True)]
+
+
 def log(name: str, label: str, measurement: Measurement, note: str) -> None:
     print(f"{name:27}{label:42}{measurement.ms:9.1f} ms  {measurement.checksum} {note}", file=sys.stderr)
 
@@ -132,6 +153,8 @@ def main() -> None:
     parser.add_argument("--python", action="store_true", help="run the Python package beside the shell and Polars")
     parser.add_argument("--jobs", action="store_true", help="run whole jobs on files, beside DuckDB")
     parser.add_argument("--kept", action="store_true", help="ask small questions of graphs that are built")
+    parser.add_argument("--spill", action="store_true", help="run work that is larger than a memory limit")
+    parser.add_argument("--repeats", action="store_true", help="run only ragged, with repeats ignored and counted")
     parser.add_argument("--chart", type=Path, help="draw the ratios into this SVG or PNG file")
     parser.add_argument("--rounds", type=int, default=5, help="turns that ragged and its closest peers take")
     parser.add_argument("--limit", type=float, default=15, help="seconds for one peer's load and runs")
@@ -157,6 +180,10 @@ def main() -> None:
         from kept import measure_kept  # Only this mode needs the package.
 
         print_kept(measure_kept())
+    elif args.spill:
+        print_spill(measure_spill(args.shell, args.data))
+    elif args.repeats:
+        print_repeats((name, by_repeats(name, args)) for name in names if name.startswith("diff_"))
     elif args.jobs:
         print_jobs(measure_jobs(args.shell))
     else:

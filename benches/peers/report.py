@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engines import Measurement
+from spill import Run
 
 NAMES = {
     "chdb": "ClickHouse",
@@ -51,6 +52,19 @@ def print_threads(rows: Iterable[tuple[str, list[float]]]) -> None:
     print("| Workload | One thread, ms | Two, ms | Serial share |\n|---|--:|--:|--:|")
     for name, (one, two) in rows:
         print(f"| `{name}` | {one:.0f} | {two:.0f} | {2 * two / one - 1:.0%} |", flush=True)
+
+
+def print_repeats(rows: Iterable[tuple[str, list[float]]]) -> None:
+    print("| Workload | Ignored, ms | Counted, ms | Times as long |\n|---|--:|--:|--:|")
+    for name, (ignored, counted) in rows:
+        print(f"| `{name}` | {ignored:.0f} | {counted:.0f} | {counted / ignored:.1f} |", flush=True)
+
+
+def print_spill(rows: Iterable[tuple[str, str, Run, Run, Run]]) -> None:
+    print("| Job | Limit | Seconds | With none | Times as long | Peak MiB | A scan's |\n|---|--:|--:|--:|--:|--:|--:|")
+    for job, limit, limited, free, scan in rows:
+        times = f"{limited.seconds:.1f} | {free.seconds:.1f} | {limited.seconds / free.seconds:.1f}"
+        print(f"| {job} | {limit} | {times} | {limited.own_mb:.0f} | {scan.own_mb:.0f} |", flush=True)
 
 
 def print_jobs(rows: Iterable[tuple[str, float, float]]) -> None:
