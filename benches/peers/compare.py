@@ -1,6 +1,7 @@
 """Time ragged and its peers on the same inputs, and compare their checksums."""
 
 import argparse
+import math
 import multiprocessing
 import os
 import re
@@ -21,6 +22,7 @@ from jobs import measure_jobs
 from report import (
     Result,
     draw_chart,
+    print_graphs,
     print_growth,
     print_jobs,
     print_kept,
@@ -29,8 +31,9 @@ from report import (
     print_spill,
     print_threads,
 )
+from rivals import RIVALS, measure_rival
 from spill import measure_spill
-from workloads import MAIN, TABLE_FUNCTIONS, VARIANTS, WORKLOADS
+from workloads import GRAPHS, MAIN, TABLE_FUNCTIONS, VARIANTS, WORKLOADS
 
 T = TypeVar("T")
 CLOSE = 1.6  # A peer within this factor of the fastest stays in for the later rounds.
@@ -93,6 +96,24 @@ def agreeing_peers(name: str, files: dict[str, Path], checksum: list[int], limit
     return times
 
 
+def compare_graphs(name: str, args: argparse.Namespace) -> list[Result]:
+    """Return the comparison with both sides' build, and the one without."""
+    task, files = name.split(".")[0], input_files(args.data, name)
+    workloads = [replace(GRAPHS[name], kept=kept) for kept in (False, True)]
+    ours, theirs = [math.inf] * 2, {library: [math.inf] * 2 for library in RIVALS[task]}
+    for _ in range(args.rounds):
+        turn = [measure_ragged(args.shell, workload, files) for workload in workloads]
+        ours = [min(ms, run.ms) for ms, run in zip(ours, turn, strict=True)]
+        for library, best in theirs.items():
+            if any(best[i] <= CLOSE * min(other[i] for other in theirs.values()) for i in (0, 1)):
+                *times, checksum = apart(measure_rival, library, task, files)
+                if any(run.checksum[: len(checksum)] != checksum for run in turn):
+                    raise SystemExit(f"{name}: {library} gives {checksum}, and ragged {turn}")
+                best[:] = map(min, best, times)
+    fastest = [min((best[i], library) for library, best in theirs.items()) for i in (0, 1)]
+    return [Result(name, ms, library, peer_ms) for ms, (peer_ms, library) in zip(ours, fastest, strict=True)]
+
+
 def compare_python(args: argparse.Namespace) -> None:
     from through_python import DIRECT, measure_expression, measure_python  # Only this mode needs the package.
 
@@ -148,6 +169,7 @@ def main() -> None:
     parser.add_argument("--shell", type=Path, required=True, help="the release build of ragged")
     parser.add_argument("--data", type=Path, required=True, help="where generated inputs are kept")
     parser.add_argument("--variants", action="store_true", help="run the variants, not the main workloads")
+    parser.add_argument("--graphs", action="store_true", help="run more shapes of graph, whole and kept")
     parser.add_argument("--growth", action="store_true", help="run only ragged, at 1 and 10 times the rows")
     parser.add_argument("--threads", action="store_true", help="run only ragged, on one thread and on two")
     parser.add_argument("--python", action="store_true", help="run the Python package beside the shell and Polars")
@@ -174,6 +196,8 @@ def main() -> None:
         )
     elif args.threads:
         print_threads((name, by_threads(name, args)) for name in names)
+    elif args.graphs:
+        print_graphs(compare_graphs(name, args) for name in args.workloads or GRAPHS)
     elif args.python:
         compare_python(args)
     elif args.kept:

@@ -84,7 +84,8 @@ def shell_environment(threads: int = THREADS) -> dict[str, str]:
 def measure_ragged(shell: Path, workload: Workload, files: dict[str, Path], threads: int = THREADS) -> Measurement:
     """Time statements from outside, by when the shell prints their answers. That is finer than its `Elapsed`."""
     columns = {"t": workload.columns, "u": "*"}
-    loads = [f"CREATE TABLE {name} AS SELECT {columns[name]} FROM '{quoted(file)}'" for name, file in files.items()]
+    kinds = {"t": "GRAPH" if workload.kept else "TABLE", "u": "TABLE"}
+    loads = [f"CREATE {kinds[t]} {t} AS SELECT {columns[t]} FROM '{quoted(file)}'" for t, file in files.items()]
     statements = [*loads, "SELECT 0", *[workload.timed] * (1 + RUNS), workload.checksum]
     command = [str(shell), "-q", "--format", "nd-json", "-c", *statements]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=shell_environment(threads)) as process:

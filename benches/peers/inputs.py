@@ -87,6 +87,35 @@ def weighted(rng: Rng, nodes: int) -> Tables:
     return {"t": pa.table({"src": pair // nodes, "dst": pair % nodes, "w": rng.integers(1, 1001, len(pair))})}
 
 
+def road(rng: Rng, side: int) -> Tables:
+    """A grid of two-way streets, a sixth of them missing. Every 10th line is faster, and every 100th more so."""
+    cell = np.arange(side * side).reshape(side, side)
+    a, b = np.r_[cell[:, :-1].ravel(), cell.T[:, :-1].ravel()], np.r_[cell[:, 1:].ravel(), cell.T[:, 1:].ravel()]
+    line = np.tile(np.repeat(np.arange(side), side - 1), 2)
+    speed = 1 + 2 * (line % 10 == 0) + 5 * (line % 100 == 0)
+    kept = (speed > 1) | (rng.random(len(a)) > 1 / 6)
+    a, b, w = a[kept], b[kept], (rng.integers(100, 1000, len(a)) // speed)[kept]
+    order = rng.permutation(2 * len(a))
+    return {"t": pa.table({"src": np.r_[a, b][order], "dst": np.r_[b, a][order], "w": np.r_[w, w][order]})}
+
+
+def skewed(rng: Rng, scale: int, edges: int) -> Tables:
+    """R-MAT with Graph500's probabilities. Node 0 is the largest hub; the other ids are shuffled."""
+    src, dst = np.zeros(edges, np.int64), np.zeros(edges, np.int64)
+    for _ in range(scale):
+        draw = rng.random(edges, np.float32)
+        src, dst = 2 * src + (draw >= 0.76), 2 * dst + (((draw >= 0.57) & (draw < 0.76)) | (draw >= 0.95))
+    name = np.r_[0, 1 + rng.permutation((1 << scale) - 1)]
+    _, dense = np.unique(name[np.r_[src, dst]], return_inverse=True)
+    return {"t": pa.table({"src": dense[:edges], "dst": dense[edges:]})}
+
+
+def pairs(rng: Rng, nodes: Any, n: int) -> Tables:
+    """No pair repeats, since ragged would answer it once."""
+    ends = rng.permutation(np.unique(rng.choice(nodes, (2 * n, 2)), axis=0))[:n]
+    return {"u": pa.table({"a": ends[:, 0], "b": ends[:, 1]})}
+
+
 def debian(copies: int, *, acyclic: bool) -> Tables:
     """Separate copies of Debian's dependencies on dense ids; if acyclic, with each cycle as one node."""
     edges = pq.read_table(DEBIAN)

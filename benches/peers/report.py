@@ -11,6 +11,8 @@ NAMES = {
     "chdb": "ClickHouse",
     "datafusion": "DataFusion",
     "duckdb": "DuckDB",
+    "graph_mate": "graph-mate",
+    "networkit": "NetworKit",
     "numpy": "NumPy",
     "polars": "Polars",
     "pyarrow": "PyArrow",
@@ -38,6 +40,13 @@ def print_ratios(results: Iterable[Result]) -> None:
     print("| Workload | ragged, ms | Fastest exact peer | Its ms | Ratio |\n|---|--:|---|--:|--:|")
     for r in results:
         print(f"| `{r.workload}` | {r.ms:.1f} | {r.peer} | {r.peer_ms:.1f} | {r.ratio:.2f} |", flush=True)
+
+
+def print_graphs(rows: Iterable[list[Result]]) -> None:
+    print("| Workload | Whole, ms | Peer's | Ratio | Kept, ms | Peer's | Ratio |\n|---|--:|--:|--:|--:|--:|--:|")
+    for results in rows:
+        cells = " | ".join(f"{r.ms:.0f} | {r.peer_ms:.0f} {r.peer} | {r.ratio:.2f}" for r in results)
+        print(f"| `{results[0].workload}` | {cells} |", flush=True)
 
 
 def print_growth(rows: Iterable[tuple[str, list[Measurement]]]) -> None:

@@ -1,5 +1,6 @@
 """Each workload: its input, ragged's SQL and the peers' idioms. Then its variants."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -24,6 +25,7 @@ class Workload:
     checksum: str
     peers: list[Idiom] = field(default_factory=list)
     columns: str = "*"  # How ragged loads table t.
+    kept: bool = False  # Whether t is a graph that is built beforehand.
 
 
 def scalar(make: Maker, call: str, measure: str, peers: list[Idiom]) -> Workload:
@@ -160,6 +162,45 @@ SCHEDULE = whole(
 )
 
 
+def streets(r: Rng, n: int) -> Tables:
+    return {"t": roads(r, n)["t"].drop_columns("w")}
+
+
+def roads(r: Rng, n: int) -> Tables:
+    return inputs.road(r, math.isqrt(n * 1_000_000))
+
+
+def web(r: Rng, n: int) -> Tables:
+    return inputs.skewed(r, 19 + n.bit_length(), n * 5_000_000)
+
+
+def trips(r: Rng, n: int) -> Tables:
+    """Between junctions on avenues, which are all connected."""
+    side = math.isqrt(n * 90_000)
+    return inputs.road(r, side) | inputs.pairs(r, np.flatnonzero(np.arange(side * side) // side % 10 == 0), 10_000)
+
+
+def acquaintances(r: Rng, n: int) -> Tables:
+    tables = digraph(r, n)
+    return tables | inputs.pairs(r, np.intersect1d(tables["t"]["src"], tables["t"]["dst"]), 1000)
+
+
+# These run beside the libraries of rivals.py. The name before the dot is the task.
+ROUTES = "SELECT count(distance), sum(distance) FROM graph_routes(t, u{})"
+GRAPHS = {
+    "components": MAIN["components"],
+    "components.road": replace(MAIN["components"], make=streets),
+    "components.skewed": replace(MAIN["components"], make=web),
+    "bfs": MAIN["bfs"],
+    "bfs.road": replace(MAIN["bfs"], make=streets),
+    "bfs.skewed": replace(MAIN["bfs"], make=web),
+    "dijkstra": MAIN["dijkstra"],
+    "dijkstra.road": replace(MAIN["dijkstra"], make=roads),
+    "routes": whole(trips, ROUTES.format(", weight => 'w'"), []),
+    "hops": whole(acquaintances, ROUTES.format(""), []),
+    "dominators": whole(digraph, "SELECT count(node), sum(dominator) FROM graph_dominators(t, 0)", []),
+}
+
 Change = Callable[[Rng, Tables], Tables]
 
 
@@ -250,5 +291,5 @@ VARIANTS = {
     "dfs.text": renamed("dfs", lambda column: column.cast(pa.string()), "'0'"),
     **{f"{b}.{shape.__name__}": shaped(b, shape) for b in ["toposort", "dfs"] for shape in [inputs.chain, inputs.star]},
 }
-WORKLOADS = MAIN | VARIANTS | {"schedule": SCHEDULE}
+WORKLOADS = MAIN | VARIANTS | GRAPHS | {"schedule": SCHEDULE}
 TABLE_FUNCTIONS = [name for name, w in WORKLOADS.items() if "." not in name and re.search(r"FROM \w+\(", w.timed)]
