@@ -178,6 +178,7 @@ pub(super) fn answer(
         return Ok(None);
     };
     (input.limit, input.with_paths) = (options.limit, projection.has_paths());
+    input.columns_read = projection.columns_read();
     if options.share != Share::ALL && !question.divides() {
         return Err(invalid(
             binding.keys.function,

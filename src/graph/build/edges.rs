@@ -114,6 +114,10 @@ impl Edges {
         Ok(self)
     }
 
+    pub(crate) fn is_grouped(&self) -> bool {
+        matches!(self.store, Store::Grouped(_))
+    }
+
     /// The edges in no order, with these `numbers` as their values, and perhaps `with_rows`. Loose ones
     /// have what they were collected with.
     pub(crate) fn blocks(
@@ -140,9 +144,7 @@ impl Edges {
         layout: &Layout,
         call: &Reservation,
     ) -> Result<()> {
-        let unchecked = layout
-            .numbers
-            .filter(|_| matches!(self.store, Store::Grouped(_)));
+        let unchecked = layout.numbers.filter(|_| self.is_grouped());
         (unchecked.into_iter().chain(layout.row_numbers))
             .try_for_each(|column| self.columns.numbers(function, column, call).map(drop))
     }

@@ -33,7 +33,7 @@ pub use direction::Direction;
 pub(crate) use edges::{Edges, Layout, Order};
 pub(crate) use grouping::Successors;
 pub(crate) use node_keys::{NodeKeys, show};
-pub(crate) use node_set::{NodeSet, sort_nodes};
+pub(crate) use node_set::{NodeSet, NodeSorter};
 pub(crate) use node_type::{ACCEPTED, common_type, own_type};
 pub(crate) use nodes::{NONE, Nodes};
 pub(crate) use sort::sort_by;

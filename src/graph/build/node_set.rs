@@ -1,8 +1,5 @@
 //! A set of nodes as a bitmap.
 
-use super::sort::sort_by;
-use crate::error::Result;
-use crate::monitor::Reservation;
 use crate::simd::set_bits;
 
 /// One bit for each node.
@@ -60,20 +57,37 @@ pub(crate) fn members(words: &[u64]) -> impl Iterator<Item = u32> {
     words.flat_map(|(i, word)| set_bits(*word).map(move |bit| (64 * i + bit) as u32))
 }
 
-/// Sorts distinct `members` of a graph of `nodes`.
-#[inline]
-pub(crate) fn sort_nodes(
-    members: &mut [u32],
-    nodes: usize,
-    reservation: &Reservation,
-) -> Result<()> {
-    if members.len() <= nodes / 1024 + 16 {
-        return sort_by(members, reservation, u32::cmp);
+/// Sorts distinct nodes, by setting a bit for each and reading the bits back.
+pub(crate) struct NodeSorter {
+    /// Both are empty between sorts. The second has a bit for each word of the first, so that a few nodes
+    /// cost no pass over all words.
+    nodes: NodeSet,
+    words: NodeSet,
+}
+
+impl NodeSorter {
+    pub(crate) fn new(nodes: usize) -> Self {
+        Self {
+            nodes: NodeSet::new(nodes),
+            words: NodeSet::new(nodes.div_ceil(64)),
+        }
     }
-    // A pass over a bitmap of all nodes then costs less than comparing.
-    let set = NodeSet::of(nodes, members.iter().copied());
-    set.iter()
-        .enumerate()
-        .for_each(|(i, node)| members[i] = node);
-    Ok(())
+
+    #[inline]
+    pub(crate) fn sort(&mut self, members: &mut [u32]) {
+        if members.len() <= 16 + self.words.0.len() / 4 {
+            return members.sort_unstable();
+        }
+        self.nodes.extend(members.iter().copied());
+        self.words.extend(members.iter().map(|node| node / 64));
+        let mut len = 0;
+        for (i, summary) in self.words.0.iter_mut().enumerate() {
+            for word in set_bits(std::mem::take(summary)).map(|bit| 64 * i + bit) {
+                for bit in set_bits(std::mem::take(&mut self.nodes.0[word])) {
+                    members[len] = (64 * word + bit) as u32;
+                    len += 1;
+                }
+            }
+        }
+    }
 }

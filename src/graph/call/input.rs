@@ -48,6 +48,8 @@ pub(crate) struct Input<'a> {
     pub(crate) limit: usize,
     /// Whether a column of lists will be read.
     pub(crate) with_paths: bool,
+    /// No column after so many will be read.
+    pub(crate) columns_read: usize,
     pub(crate) share: Share,
     pub(crate) reservation: Reservation,
 }
@@ -135,6 +137,7 @@ impl<'a> Input<'a> {
             row_number_type: binding.row_number_type(),
             limit: usize::MAX,
             with_paths: true,
+            columns_read: usize::MAX,
             share: Share::ALL,
             reservation,
         };
@@ -283,6 +286,11 @@ impl<'a> Input<'a> {
 
     pub(crate) fn nodes(&self) -> &Arc<Nodes> {
         &self.edges.nodes
+    }
+
+    /// Whether the graph is kept, so that its edges are grouped by node already.
+    pub(crate) fn is_grouped(&self) -> bool {
+        self.edges.is_grouped()
     }
 
     /// The edges in no order, for a function that needs no adjacency.

@@ -141,6 +141,11 @@ impl Projection {
         (self.schema.fields().iter()).any(|field| field.data_type().is_list())
     }
 
+    /// How many of the result's first columns hold all of these.
+    pub(crate) fn columns_read(&self) -> usize {
+        self.columns.iter().max().map_or(0, |last| last + 1)
+    }
+
     fn batch(&self, rows: &Rows, selection: &Selection) -> Result<RecordBatch> {
         let columns = self.columns.iter().zip(self.schema.fields());
         let arrays =

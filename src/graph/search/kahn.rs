@@ -12,7 +12,7 @@ use arrow_schema::ArrowError;
 use super::strong_components::StrongComponents;
 use super::waiting::Waiting;
 use crate::error::{Result, choose, failed};
-use crate::graph::build::{Adjacency, NONE, NodeSet, View, ahead, sort_nodes};
+use crate::graph::build::{Adjacency, NONE, NodeSet, NodeSorter, View, ahead};
 use crate::monitor::Reservation;
 
 /// What a topological sort does about a cycle. Parses from `error`, `skip` and `group`.
@@ -56,6 +56,7 @@ pub(crate) struct Toposort<'a> {
     /// Present under [`OnCycle::Group`], where it is the condensed graph that is sorted.
     groups: Option<Arc<(StrongComponents, Adjacency)>>,
     waiting: Waiting,
+    sorter: NodeSorter,
     /// The levels found so far, back to back, then room for the rest and one more.
     order: Vec<u32>,
     /// Positions in `order`: the next node to come out, and the current level's bounds.
@@ -139,10 +140,11 @@ impl<'a> Toposort<'a> {
     ) -> Result<Self> {
         let nodes = graph.node_count();
         Ok(Self {
-            reservation: graph.reservation.sibling(9 * nodes + nodes / 8)?,
+            reservation: graph.reservation.sibling(9 * nodes + nodes / 4)?,
             graph,
             groups,
             waiting: Waiting::new(nodes),
+            sorter: NodeSorter::new(nodes),
             order: vec![0; nodes + 1],
             next: 0,
             level_start: 0,
@@ -198,7 +200,7 @@ impl<'a> Toposort<'a> {
         let len =
             self.waiting
                 .release(edges, &done[self.level_start..], rest, &self.reservation)?;
-        sort_nodes(&mut rest[..len], edges.node_count(), &self.reservation)?;
+        self.sorter.sort(&mut rest[..len]);
         (self.level_start, self.level_end) = (self.level_end, self.level_end + len);
         self.level += u32::from(len > 0);
         Ok(len > 0)

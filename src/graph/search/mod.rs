@@ -1,5 +1,7 @@
 //! What several questions share.
 
+mod breadth_first;
+mod dijkstra;
 mod factors;
 mod find_cycle;
 mod kahn;
@@ -12,10 +14,13 @@ mod radix_heap;
 mod roots;
 mod shortcuts;
 mod strong_components;
+mod tree;
 mod two_way;
 mod waiting;
 mod walk;
 
+pub(crate) use breadth_first::breadth_first;
+pub(crate) use dijkstra::Dijkstra;
 pub(crate) use factors::{Factors, Floats, Integers};
 pub use kahn::OnCycle;
 pub(crate) use lengths::{Length, Lengths};
@@ -23,7 +28,6 @@ pub(crate) use levels::Levels;
 pub(crate) use neighbourhood::{Neighbourhood, Radius};
 pub(crate) use path_sums::{PathSum, distances, products};
 pub(crate) use per_source::{CHUNK, Search, search_each};
-pub(crate) use radix_heap::RadixHeap;
 pub(crate) use roots::hops_from;
 pub(crate) use shortcuts::Shortcuts;
 pub(crate) use strong_components::StrongComponents;

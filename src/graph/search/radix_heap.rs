@@ -42,24 +42,29 @@ impl<K: Length> RadixHeap<K> {
         Ok(())
     }
 
-    /// Takes all items with the least key, passes that key and each node to `take`, and returns it.
+    /// If the least key is below `limit`, passes each of its nodes to `take`, and returns it. If it is not, later
+    /// keys must not be below `limit` either.
     #[inline]
-    pub(crate) fn pop_least(&mut self, mut take: impl FnMut(K, u32)) -> Result<Option<K>> {
+    pub(crate) fn pop_least(&mut self, limit: K, mut take: impl FnMut(u32)) -> Result<Option<K>> {
         let Some(word) = self.occupied.iter().position(|word| *word != 0) else {
             return Ok(None);
         };
         let index = 64 * word + self.occupied[word].trailing_zeros() as usize;
+        let (shift, last): (_, u128) = (8 * (index / 256), self.last.into());
+        if (last >> shift & !255 | (index % 256) as u128) << shift >= limit.into() {
+            return Ok(None);
+        }
         self.occupied[word] &= self.occupied[word] - 1;
         let mut items = std::mem::take(&mut self.buckets[index]);
-        self.last = items.iter().fold(K::MAX, |least, item| least.min(item.0));
+        self.last = items.iter().fold(limit, |least, item| least.min(item.0));
         for (key, node) in items.drain(..) {
-            match key == self.last {
-                true => take(key, node),
+            match key == self.last && key < limit {
+                true => take(node),
                 false => self.push(key, node)?,
             }
         }
         // The others went to lower bytes' buckets, so this one is still empty, and keeps its memory.
         self.buckets[index] = items;
-        Ok(Some(self.last))
+        Ok(Some(self.last).filter(|least| *least < limit))
     }
 }
