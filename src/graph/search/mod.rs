@@ -16,6 +16,7 @@ mod shortcuts;
 mod strong_components;
 mod tree;
 mod two_way;
+mod union_find;
 mod waiting;
 mod walk;
 
@@ -32,4 +33,5 @@ pub(crate) use roots::hops_from;
 pub(crate) use shortcuts::Shortcuts;
 pub(crate) use strong_components::StrongComponents;
 pub(crate) use two_way::{Limits, TwoWay};
+pub(crate) use union_find::Forest;
 pub(crate) use walk::Walk;
