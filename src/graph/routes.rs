@@ -3,6 +3,9 @@
 //! Pairs are grouped by the end that they share with more others, and threads take groups in turn.
 //! `search/two_way.rs` searches each group from both ends. A pair costs the edges that lie within about
 //! half its distance of either end, and a group at most twice one search that reaches all of it.
+//!
+//! Where a sample of the groups shows that this would take longer than to build `search/hierarchy/`, that is
+//! built, and kept with the graph.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,10 +13,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use arrow_array::ArrayRef;
 
-use super::build::{Direction, Measure, NONE, Order, View, WeightType, sort_by};
+use super::build::{Direction, Measure, NONE, Order, View, WeightType};
 use super::call::{Algorithm, ColumnType, Input, Role, Signature};
 use super::output::{Column, PathTree, RowStream, Rows};
-use super::search::{CHUNK, Lengths, Limits, TwoWay};
+use super::search::{CHUNK, Hierarchy, Lengths, Limits, Pair, PairSearch, TwoWay, Upward, grouped};
 use crate::error::{Result, failed};
 use crate::monitor::Reservation;
 
@@ -22,6 +25,12 @@ const NAME: &str = "graph_routes";
 /// A stream hands its rows over once their searches have followed this many edges, or their paths have
 /// this many nodes. So the first rows come soon, and long paths take little memory.
 const PATIENCE: usize = 1 << 18;
+
+/// Building a hierarchy takes about as long as searches that follow each edge so many times.
+const HIERARCHY_COST: usize = 100;
+
+/// The groups whose searches tell what all would cost.
+const SAMPLE: usize = 8;
 
 /// The options of [`Graph::routes`](super::Graph::routes).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -91,13 +100,13 @@ impl Algorithm for RoutesOptions {
         let graph = input.graph()?;
         let mut reservation = graph.reservation.new_empty();
         let (pairs, groups) = grouped(std::mem::take(&mut input.pairs), &mut reservation)?;
-        let groups = input.share.of(groups.into_iter()).collect();
         let shared = Arc::new(Shared {
             ids: input.edge_ids()?,
             with_paths: input.with_paths,
             next: AtomicUsize::new(0),
             graph,
             pairs,
+            own: input.share.of(groups.iter().cloned()).collect(),
             groups,
             _reservation: reservation,
         });
@@ -121,62 +130,15 @@ impl Algorithm for RoutesOptions {
     }
 }
 
-/// A pair, seen from the end that it shares.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Pair {
-    /// 0 if that is its source, and 1 if it is its target.
-    side: u8,
-    shared: u32,
-    other: u32,
-}
-
-/// The distinct `pairs`, and where each group lies among them.
-fn grouped(
-    mut pairs: Vec<[u32; 2]>,
-    reservation: &mut Reservation,
-) -> Result<(Vec<Pair>, Vec<Range<usize>>)> {
-    reservation.grow(pairs.len() * (size_of::<Pair>() + size_of::<Range<usize>>()))?;
-    sort_by(&mut pairs, reservation, Ord::cmp)?;
-    pairs.dedup();
-    let mut targets = Vec::from_iter(pairs.iter().map(|pair| pair[1]));
-    sort_by(&mut targets, reservation, Ord::cmp)?;
-    let with_target =
-        |node| targets.partition_point(|t| *t <= node) - targets.partition_point(|t| *t < node);
-    let by_source = pairs.chunk_by(|a, b| a[0] == b[0]).flat_map(|with_source| {
-        with_source.iter().map(
-            |&[source, target]| match with_target(target) > with_source.len() {
-                true => Pair {
-                    side: 1,
-                    shared: target,
-                    other: source,
-                },
-                false => Pair {
-                    side: 0,
-                    shared: source,
-                    other: target,
-                },
-            },
-        )
-    });
-    let (mut pairs, mut end) = (Vec::from_iter(by_source), 0);
-    sort_by(&mut pairs, reservation, Ord::cmp)?;
-    let groups = pairs
-        .chunk_by(|a, b| (a.side, a.shared) == (b.side, b.shared))
-        .map(|group| {
-            end += group.len();
-            end - group.len()..end
-        });
-    let groups = groups.collect();
-    Ok((pairs, groups))
-}
-
 struct Shared {
     graph: View,
     ids: Option<ArrayRef>,
     with_paths: bool,
     pairs: Vec<Pair>,
     groups: Vec<Range<usize>>,
-    /// The first group that no stream has taken.
+    /// Those of them that are in this call's share.
+    own: Vec<Range<usize>>,
+    /// The first of those that no stream has taken.
     next: AtomicUsize,
     _reservation: Reservation,
 }
@@ -187,39 +149,91 @@ fn streams<L: Lengths>(
     lengths: L,
     limits: Limits<L::Length>,
 ) -> Result<Vec<RowStream>> {
-    let graph = &shared.graph;
+    let (graph, groups) = (&shared.graph, shared.own.len());
     let reversed = match graph.direction {
         Direction::Both => Arc::clone(&graph.edges),
         _ => graph.edges.reversed(&graph.reservation)?,
     };
-    // A search reserves as it grows, so this only says how many threads the memory would bear.
-    let most = TwoWay::<L>::BYTES_A_NODE * graph.node_count();
-    let streams = (0..graph
-        .reservation
-        .affordable_threads(shared.groups.len(), most))
-        .map(|_| {
-            let mut router = Router {
-                shared: Arc::clone(shared),
-                search: TwoWay::new(
-                    [&graph.edges, &reversed],
-                    lengths.clone(),
-                    limits,
-                    &graph.reservation,
-                ),
-                lengths: lengths.clone(),
-                limits,
-                left: 0..0,
-                way: Vec::new(),
-            };
-            Box::new(std::iter::from_fn(move || router.next_rows().transpose())) as RowStream
-        });
+    let edges = [&graph.edges, &reversed];
+    let two_way = || TwoWay::new(edges, lengths.clone(), limits, &graph.reservation);
+    let searches: Vec<Box<dyn PairSearch<L::Length>>> =
+        match hierarchy(shared, &lengths, limits, two_way())? {
+            Some(hierarchy) => {
+                let bytes = Upward::<L>::BYTES_A_NODE * graph.node_count();
+                let upward = |held| Upward::new(Arc::clone(&hierarchy), lengths.clone(), held);
+                let shares = graph.reservation.for_threads(groups, bytes)?.into_iter();
+                shares.map(|held| Box::new(upward(held)) as _).collect()
+            }
+            None => {
+                // A search reserves as it grows, so this only says how many threads the memory would bear.
+                let most = TwoWay::<L>::BYTES_A_NODE * graph.node_count();
+                let threads = graph.reservation.affordable_threads(groups, most);
+                (0..threads).map(|_| Box::new(two_way()) as _).collect()
+            }
+        };
+    let streams = searches.into_iter().map(|search| {
+        let mut router = Router {
+            shared: Arc::clone(shared),
+            search,
+            lengths: lengths.clone(),
+            limits,
+            left: 0..0,
+            way: Vec::new(),
+        };
+        Box::new(std::iter::from_fn(move || router.next_rows().transpose())) as RowStream
+    });
     Ok(streams.collect())
+}
+
+/// The graph's hierarchy, if these pairs are better off with one.
+///
+/// The two methods may choose differently among equally short ways. So wherever that would show, the choice
+/// of method depends on the edges and the pairs alone, and not on what an earlier call has built.
+fn hierarchy<L: Lengths>(
+    shared: &Shared,
+    lengths: &L,
+    limits: Limits<L::Length>,
+    sampler: TwoWay<L>,
+) -> Result<Option<Arc<Hierarchy<L::Length>>>> {
+    let graph = &shared.graph;
+    // A group costs at most about one pass over the edges.
+    if limits.max_depth < NONE || shared.groups.len() < HIERARCHY_COST {
+        return Ok(None);
+    }
+    let hides_ties = lengths.is_exact() && !shared.with_paths;
+    if !(hides_ties && graph.edges.has_index() || is_slow(shared, sampler)?) {
+        return Ok(None);
+    }
+    let built = graph.edges.index(|owner| {
+        let built = Hierarchy::build(&graph.edges, (lengths, limits.unit), &graph.reservation)?;
+        let kept = built.map(|mut built| built.move_to(owner).map(|()| built));
+        kept.transpose()
+    });
+    // Unless the call was cancelled, memory was short. The plain searches need far less.
+    built.or_else(|_| graph.reservation.check().map(|()| None))
+}
+
+/// Whether all groups would take `sampler` longer than a hierarchy takes to build.
+fn is_slow<L: Lengths>(shared: &Shared, mut sampler: TwoWay<L>) -> Result<bool> {
+    let step = shared.groups.len().div_ceil(SAMPLE);
+    let most = HIERARCHY_COST * shared.graph.edges.targets().len() / step;
+    for group in shared.groups.iter().step_by(step) {
+        let pairs = &shared.pairs[group.clone()];
+        sampler.share(pairs[0].side.into(), pairs[0].shared)?;
+        for pair in pairs {
+            sampler.search(pair.other)?;
+            if sampler.followed() > most {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 /// One thread's work.
 struct Router<L: Lengths> {
     shared: Arc<Shared>,
-    search: TwoWay<L>,
+    search: Box<dyn PairSearch<L::Length>>,
     lengths: L,
     limits: Limits<L::Length>,
     /// The rest of its current group.
@@ -232,7 +246,7 @@ impl<L: Lengths> Router<L> {
         if self.left.is_empty()
             && let Some(group) = self
                 .shared
-                .groups
+                .own
                 .get(self.shared.next.fetch_add(1, Ordering::Relaxed))
         {
             let first = self.shared.pairs[group.start];
@@ -245,12 +259,12 @@ impl<L: Lengths> Router<L> {
     fn next_rows(&mut self) -> Result<Option<Rows>> {
         let (mut tree, before) = (
             PathTree::new(&self.shared.graph.reservation),
-            self.search.followed,
+            self.search.followed(),
         );
         let [mut sources, mut targets, mut depths] = [const { Vec::new() }; 3];
         let (mut distances, mut is_unreached) = (Vec::new(), Vec::new());
         while sources.len() < CHUNK
-            && self.search.followed - before + tree.step_count() < PATIENCE
+            && self.search.followed() - before + tree.step_count() < PATIENCE
             && let Some(Pair {
                 side,
                 shared,
@@ -264,11 +278,14 @@ impl<L: Lengths> Router<L> {
                 [other, shared]
             };
             let found = self.search.search(other)?;
-            self.search.way(found.map(|found| found.2), &mut self.way);
             sources.push(source);
             targets.push(target);
-            depths.push(found.map_or(0, |found| found.1));
-            distances.push(self.follow_way(&mut tree)?);
+            let (distance, depth) = match found {
+                Some((distance, depth, _)) if self.needs_no_way(distance) => (distance, depth),
+                _ => self.follow_way(found.map(|found| found.2), &mut tree)?,
+            };
+            distances.push(distance);
+            depths.push(depth);
             is_unreached.push(found.is_none());
         }
         let len = sources.len();
@@ -286,9 +303,17 @@ impl<L: Lengths> Router<L> {
         Ok((len > 0).then(|| Rows::new(&self.shared.graph.nodes, len, columns, reservation)))
     }
 
-    /// Adds the way that was just found to `tree`, and returns its length. That is added up from the
-    /// source on, so that floats round as they do in `graph_shortest_paths`.
-    fn follow_way(&self, tree: &mut PathTree) -> Result<L::Length> {
+    fn needs_no_way(&self, distance: L::Length) -> bool {
+        !self.shared.with_paths && self.lengths.is_exact() && distance < self.lengths.too_great()
+    }
+
+    /// Adds the way that was just `found` to `tree`, and returns its distance and depth. The distance is added
+    /// up from the source on, so that floats round as they do in `graph_shortest_paths`.
+    fn follow_way(&mut self, found: Option<u32>, tree: &mut PathTree) -> Result<(L::Length, u32)> {
+        self.way.clear();
+        if let Some(found) = found {
+            self.search.way(found, &mut self.way);
+        }
         let (graph, lengths) = (&self.shared.graph, &self.lengths);
         let (mut distance, mut step) = (L::Length::default(), NONE);
         for (i, node) in self.way.iter().enumerate() {
@@ -316,7 +341,8 @@ impl<L: Lengths> Router<L> {
                 step = tree.step(step, *node, row.copied().unwrap_or(NONE))?;
             }
         }
-        tree.end(step, self.way.len().saturating_sub(1) as u32);
-        Ok(distance)
+        let depth = self.way.len().saturating_sub(1) as u32;
+        tree.end(step, depth);
+        Ok((distance, depth))
     }
 }

@@ -1,6 +1,8 @@
 //! Each node's successors, as offsets over one buffer (compressed sparse rows).
 
+use std::any::Any;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::memo::Memo;
 use crate::error::Result;
@@ -26,6 +28,8 @@ pub(crate) struct Adjacency {
     pub(super) rows: EdgeArray<u32>,
     /// The same edges the other way round, once they were asked for.
     pub(super) reversed: Memo<(), Self>,
+    /// What a search has built to be quicker on these edges, or that nothing helps.
+    index: Memo<(), Option<Arc<dyn Any + Send + Sync>>>,
     pub(super) reservation: Reservation,
 }
 
@@ -44,6 +48,7 @@ impl Adjacency {
             values: EdgeArray::zeroed(values, &spool)?,
             rows: EdgeArray::zeroed(rows, &spool)?,
             reversed: Memo::default(),
+            index: Memo::default(),
         };
         adjacency.offsets[nodes] = edges as u32;
         Ok(adjacency)
@@ -84,6 +89,21 @@ impl Adjacency {
         self.targets.move_to(owner)?;
         self.values.move_to(owner)?;
         self.rows.move_to(owner)
+    }
+
+    /// The index that `build` gives on first use. It is told who is to pay for the memory.
+    pub(crate) fn index<T: Any + Send + Sync>(
+        &self,
+        build: impl FnOnce(&Reservation) -> Result<Option<T>>,
+    ) -> Result<Option<Arc<T>>> {
+        let build = || Ok(build(&self.reservation)?.map(|index| Arc::new(index) as _));
+        let index = Option::clone(&*self.index.get_or_try((), build)?);
+        Ok(index.and_then(|index| index.downcast().ok()))
+    }
+
+    /// Whether that costs nothing any more.
+    pub(crate) fn has_index(&self) -> bool {
+        self.index.has(&())
     }
 
     pub(crate) fn node_count(&self) -> usize {

@@ -20,6 +20,11 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Eq + Hash, V> Memo<K, V> {
+    pub(crate) fn has(&self, key: &K) -> bool {
+        let slot = lock(&self.0).get(key).cloned();
+        slot.is_some_and(|slot| lock(&slot).is_some())
+    }
+
     /// If `build` fails, as when its call is cancelled, the next call tries again.
     pub(crate) fn get_or_try(&self, key: K, build: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
         let slot = Arc::clone(lock(&self.0).entry(key).or_default());

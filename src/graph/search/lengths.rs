@@ -92,9 +92,21 @@ pub(crate) trait Lengths: Clone + Send + Sync + 'static {
     /// The least length that a result cannot hold. Adding one that it can hold never wraps.
     fn too_great(&self) -> Self::Length;
 
+    /// Whether a sum is the same in whatever order it is added up.
+    fn is_exact(&self) -> bool;
+
     fn result_type(&self) -> DataType;
 
     fn column(&self, lengths: Vec<Self::Length>) -> Column;
+}
+
+/// The sum, or [`Lengths::too_great`] if that is less.
+#[inline(always)]
+pub(super) fn sum<L: Lengths>(lengths: &L, a: L::Length, b: L::Length) -> L::Length {
+    match a.max(b) < lengths.too_great() {
+        true => lengths.add(a, b).min(lengths.too_great()),
+        false => lengths.too_great(),
+    }
 }
 
 /// For every type but decimals.
@@ -148,6 +160,11 @@ impl Lengths for WeightType {
         }
     }
 
+    #[inline(always)]
+    fn is_exact(&self) -> bool {
+        *self != Self::Float
+    }
+
     fn result_type(&self) -> DataType {
         self.data_type()
     }
@@ -183,6 +200,10 @@ impl Lengths for Arc<Decimals> {
 
     fn too_great(&self) -> u128 {
         GREATEST + 1
+    }
+
+    fn is_exact(&self) -> bool {
+        true
     }
 
     fn result_type(&self) -> DataType {

@@ -14,7 +14,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::lengths::{Length, Lengths};
+use super::lengths::{Length, Lengths, sum};
+use super::pairs::{Found, PairSearch};
 use crate::error::Result;
 use crate::graph::build::{Adjacency, NONE};
 use crate::monitor::Reservation;
@@ -225,15 +226,6 @@ impl<D: Length> Side<D> {
     }
 }
 
-/// The sum, or [`Lengths::too_great`] if that is less.
-#[inline(always)]
-fn sum<L: Lengths>(lengths: &L, a: L::Length, b: L::Length) -> L::Length {
-    match a.max(b) < lengths.too_great() {
-        true => lengths.add(a, b).min(lengths.too_great()),
-        false => lengths.too_great(),
-    }
-}
-
 pub(crate) struct TwoWay<L: Lengths> {
     lengths: L,
     limits: Limits<L::Length>,
@@ -243,8 +235,7 @@ pub(crate) struct TwoWay<L: Lengths> {
     shared: usize,
     /// The edges that each has followed since that end was chosen.
     work: [usize; 2],
-    /// The edges that all searches have followed.
-    pub(crate) followed: usize,
+    followed: usize,
 }
 
 impl<L: Lengths> TwoWay<L> {
@@ -268,15 +259,15 @@ impl<L: Lengths> TwoWay<L> {
     /// The most bytes that one takes for each node of a graph, with a way in its queue for each.
     pub(crate) const BYTES_A_NODE: usize =
         2 * (12 + size_of::<Mark<L::Length>>() + size_of::<Label<L::Length>>());
+}
 
-    /// Makes `node` the end that the next pairs share: their source if `side` is 0, and else their target.
-    pub(crate) fn share(&mut self, side: usize, node: u32) -> Result<()> {
+impl<L: Lengths> PairSearch<L::Length> for TwoWay<L> {
+    fn share(&mut self, side: usize, node: u32) -> Result<()> {
         (self.shared, self.work) = (side, [0; 2]);
         self.sides[side].restart(node).map(drop)
     }
 
-    /// The distance and the depth of the best way between the shared end and `other`, and a node on it.
-    pub(crate) fn search(&mut self, other: u32) -> Result<Option<(L::Length, u32, u32)>> {
+    fn search(&mut self, other: u32) -> Result<Option<Found<L::Length>>> {
         let (lengths, limits) = (&self.lengths, self.limits);
         let joined = |own: Label<L::Length>, across: &Side<L::Length>| {
             let rest = across.best(own.node)?;
@@ -317,13 +308,13 @@ impl<L: Lengths> TwoWay<L> {
         Ok(found)
     }
 
-    /// Puts into `way` the nodes of the way that was just found through `middle`, from its source on.
-    pub(crate) fn way(&self, middle: Option<u32>, way: &mut Vec<u32>) {
-        way.clear();
-        if let Some(middle) = middle {
-            way.extend(self.sides[0].way_back(middle));
-            way.reverse();
-            way.extend(self.sides[1].way_back(middle).skip(1));
-        }
+    fn way(&mut self, middle: u32, way: &mut Vec<u32>) {
+        way.extend(self.sides[0].way_back(middle));
+        way.reverse();
+        way.extend(self.sides[1].way_back(middle).skip(1));
+    }
+
+    fn followed(&self) -> usize {
+        self.followed
     }
 }

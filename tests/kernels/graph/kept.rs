@@ -16,15 +16,15 @@ use super::threads::layered;
 use crate::memory::peak_during;
 
 #[derive(Debug)]
-struct Pool {
+pub struct Pool {
     limit: usize,
     threads: usize,
-    used: AtomicUsize,
+    pub used: AtomicUsize,
     peak: AtomicUsize,
     checks_left: AtomicUsize,
 }
 
-fn pool(limit: usize, threads: usize, checks: usize) -> Arc<Pool> {
+pub fn pool(limit: usize, threads: usize, checks: usize) -> Arc<Pool> {
     let (used, peak, checks_left) = (0.into(), 0.into(), checks.into());
     Arc::new(Pool {
         limit,
@@ -225,7 +225,7 @@ fn a_cancelled_call_leaves_the_graph_whole_and_its_memory_is_the_graphs() {
     assert_eq!(owner.used.load(SeqCst), 0);
 }
 
-fn integers(values: impl Iterator<Item = i64>) -> ArrayRef {
+pub fn integers(values: impl Iterator<Item = i64>) -> ArrayRef {
     Arc::new(Int64Array::from_iter_values(values))
 }
 

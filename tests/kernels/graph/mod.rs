@@ -3,6 +3,7 @@
 pub mod case;
 mod decimals;
 mod kept;
+mod methods;
 mod orders;
 mod paths;
 mod reach;
