@@ -132,8 +132,13 @@ impl<T: ArrowPrimitiveType<Native: Into<i128> + Eq + Hash>> Total<T> {
         let values = values.as_primitive::<T>();
         self.count += sign * (values.len() - values.null_count()) as i64;
         let change: i128 = match &mut self.repeats {
-            None if values.null_count() == 0 => values.values().iter().map(|v| (*v).into()).sum(),
-            None => values.iter().map(|v| v.map_or(0, Into::into)).sum(),
+            None => {
+                // Taking the NULL rows out again is much faster than to ask of each row whether it is one.
+                let number = |row: usize| -> i128 { values.value(row).into() };
+                let hidden = (values.nulls())
+                    .map_or(0, |nulls| (!nulls.inner()).set_indices().map(number).sum());
+                (0..values.len()).map(number).sum::<i128>() - hidden
+            }
             Some(repeats) => {
                 let is_first_or_last = |value: &T::Native| {
                     let before = repeats.remove(value).unwrap_or(0);
