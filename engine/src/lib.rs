@@ -13,6 +13,7 @@ mod sql;
 mod syntax;
 
 pub use corrections::register_corrections;
+pub use rules::register_tuning;
 pub use sql::statement::sql;
 
 // What the shell, the Python package and the cluster need. Any release may change it.

@@ -10,10 +10,9 @@ use datafusion::error::Result;
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::memory_pool::{GreedyMemoryPool, TrackConsumersPool};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
-use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::{SessionConfig, SessionContext};
 use datafusion_ragged::SessionStateBuilderExt;
-use datafusion_ragged::internal::{CatalogLookup, LOOKUP, Planner, ShareDifferences};
+use datafusion_ragged::internal::{CatalogLookup, LOOKUP, Planner};
 
 use crate::corrections::register_corrections;
 use crate::default_pool::DefaultPool;
@@ -27,8 +26,7 @@ use crate::read::csv::file_name::CsvFileNames;
 use crate::read::readers::{FileResolver, READERS};
 use crate::read::tables::{FileTables, PatternTableFactory};
 use crate::read::wait::wait;
-use crate::rules::even_partitions::EvenPartitions;
-use crate::rules::path_batches::SmallPathBatches;
+use crate::rules::register_tuning;
 
 /// How many of the largest holders an out-of-memory error names.
 const NAMED_CONSUMERS: NonZeroUsize = NonZeroUsize::new(3).unwrap();
@@ -59,16 +57,12 @@ pub fn local_context(
     } else if let Some(pool) = DefaultPool::new() {
         runtime = runtime.with_memory_pool(Arc::new(pool));
     }
-    let mut rules = PhysicalOptimizer::new().rules;
-    rules.push(Arc::new(EvenPartitions));
-    rules.push(Arc::new(SmallPathBatches));
-    rules.push(Arc::new(ShareDifferences));
     let state = SessionStateBuilder::new_with_default_features()
         .with_config(config)
         .with_runtime_env(runtime.build_arc()?)
-        .with_physical_optimizer_rules(rules)
         .with_ragged();
     let ctx = SessionContext::new_with_state(state.build());
+    register_tuning(&ctx);
     register_corrections(&ctx)?;
     with_files(ctx)
 }
