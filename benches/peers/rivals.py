@@ -132,7 +132,8 @@ def measure_rival(library: str, task: str, files: dict[str, Path]) -> tuple[floa
     tables = [pq.read_table(file) for file in files.values()]
     columns = {name: table[name].to_numpy() for table in tables for name in table.column_names}
     rival, start = LIBRARIES[library]()[task], timeit.default_timer()
-    builds, answers = [], []
+    builds: list[float] = []
+    answers: list[float] = []
     while not builds or (len(builds) < RUNS and timeit.default_timer() - start < 2):
         before = timeit.default_timer()
         graph = rival.build(columns)
