@@ -63,10 +63,9 @@ pub(crate) async fn reach_scheduler(
     let start = Instant::now();
     loop {
         let is_last_try = start.elapsed() >= patience;
-        let connection = match endpoint(address, key) {
-            Ok(endpoint) => Some(endpoint.connect().await),
-            Err(error) if is_last_try || key.path()?.exists() => return Err(error),
-            Err(_) => None,
+        let connection = match is_last_try || key.path()?.exists() {
+            true => Some(endpoint(address, key)?.connect().await),
+            false => None,
         };
         match connection {
             Some(Ok(_)) => return Ok(()),
