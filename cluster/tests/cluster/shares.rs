@@ -95,10 +95,11 @@ async fn searches_are_shared_out() {
     )
     .await
     .unwrap();
+    let edges = format!("(SELECT * FROM {file})");
     for call in [
-        format!("graph_closure({file})"),
-        format!("graph_quantities({file}, (SELECT a FROM {file}), quantity => 'q')"),
-        format!("graph_routes({file}, (SELECT a, (a + b) % 1500 FROM {file}), weight => 'q')"),
+        format!("graph_closure({edges})"),
+        format!("graph_quantities({edges}, (SELECT a FROM {file}), quantity => 'q')"),
+        format!("graph_routes({edges}, (SELECT a, (a + b) % 1500 FROM {file}), weight => 'q')"),
     ] {
         let before = [0, 1].map(|i| cluster.finished(i).len());
         let sql = format!("SELECT * FROM {call} ORDER BY 1, 2");
