@@ -1,7 +1,8 @@
 //! `graph_routes`: the shortest way for each of many pairs.
 //!
 //! Pairs are grouped by the end that they share with more others, and threads take groups in turn.
-//! `search/two_way.rs` searches each group from both ends. A pair costs the edges that lie within about
+//! `search/two_way.rs` searches each group from both ends, or `search/two_way_hops.rs` if edges have no
+//! weights. A pair costs the edges that lie within about
 //! half its distance of either end, and a group at most twice one search that reaches all of it.
 //!
 //! Where a sample of the groups shows that this would take longer than to build `search/hierarchy/`, that is
@@ -16,7 +17,9 @@ use arrow_array::ArrayRef;
 use super::build::{Direction, Measure, NONE, Order, View, WeightType};
 use super::call::{Algorithm, ColumnType, Input, Role, Signature};
 use super::output::{Column, PathTree, RowStream, Rows};
-use super::search::{CHUNK, Hierarchy, Lengths, Limits, Pair, PairSearch, TwoWay, Upward, grouped};
+use super::search::{
+    CHUNK, Hierarchy, Lengths, Pair, PairSearch, TwoWay, TwoWayHops, Upward, grouped,
+};
 use crate::error::{Result, failed};
 use crate::monitor::Reservation;
 
@@ -100,7 +103,11 @@ impl Algorithm for RoutesOptions {
         let graph = input.graph()?;
         let mut reservation = graph.reservation.new_empty();
         let (pairs, groups) = grouped(std::mem::take(&mut input.pairs), &mut reservation)?;
+        let max_depth = self
+            .max_depth
+            .map_or(NONE, |depth| depth.try_into().unwrap_or(NONE));
         let shared = Arc::new(Shared {
+            max_depth,
             ids: input.edge_ids()?,
             with_paths: input.with_paths,
             next: AtomicUsize::new(0),
@@ -110,22 +117,23 @@ impl Algorithm for RoutesOptions {
             groups,
             _reservation: reservation,
         });
-        let max_depth = self
-            .max_depth
-            .map_or(NONE, |depth| depth.try_into().unwrap_or(NONE));
+        let (graph, held) = (&shared.graph, &shared.graph.reservation);
+        let reversed = match graph.direction {
+            Direction::Both => Arc::clone(&graph.edges),
+            _ => graph.edges.reversed(held)?,
+        };
+        let edges = [&graph.edges, &reversed];
         match input.weight_type {
-            WeightType::Decimal(_) => streams(
-                &shared,
-                Arc::clone(&shared.graph.decimals),
-                Limits {
-                    max_depth,
-                    unit: None,
-                },
-            ),
-            lengths => {
-                let unit = self.weight.is_none().then_some(1);
-                streams(&shared, lengths, Limits { max_depth, unit })
+            WeightType::Decimal(_) => {
+                let search = || TwoWay::new(edges, Arc::clone(&graph.decimals), max_depth, held);
+                streams(&shared, Arc::clone(&graph.decimals), None, search)
             }
+            lengths if self.weight.is_some() => streams(&shared, lengths, None, || {
+                TwoWay::new(edges, lengths, max_depth, held)
+            }),
+            lengths => streams(&shared, lengths, Some(1), || {
+                TwoWayHops::new(edges, max_depth, held)
+            }),
         }
     }
 }
@@ -134,6 +142,7 @@ struct Shared {
     graph: View,
     ids: Option<ArrayRef>,
     with_paths: bool,
+    max_depth: u32,
     pairs: Vec<Pair>,
     groups: Vec<Range<usize>>,
     /// Those of them that are in this call's share.
@@ -143,30 +152,25 @@ struct Shared {
     _reservation: Reservation,
 }
 
-/// A stream for each thread.
-fn streams<L: Lengths>(
+/// A stream for each thread. `unit` is the length of every edge, if they have no weights.
+fn streams<L: Lengths, S: PairSearch<L::Length> + 'static>(
     shared: &Arc<Shared>,
     lengths: L,
-    limits: Limits<L::Length>,
+    unit: Option<L::Length>,
+    two_way: impl Fn() -> S,
 ) -> Result<Vec<RowStream>> {
     let (graph, groups) = (&shared.graph, shared.own.len());
-    let reversed = match graph.direction {
-        Direction::Both => Arc::clone(&graph.edges),
-        _ => graph.edges.reversed(&graph.reservation)?,
-    };
-    let edges = [&graph.edges, &reversed];
-    let two_way = || TwoWay::new(edges, lengths.clone(), limits, &graph.reservation);
     let searches: Vec<Box<dyn PairSearch<L::Length>>> =
-        match hierarchy(shared, &lengths, limits, two_way())? {
+        match hierarchy(shared, &lengths, unit, two_way())? {
             Some(hierarchy) => {
-                let bytes = Upward::<L>::BYTES_A_NODE * graph.node_count();
+                let bytes = Upward::<L>::bytes_a_node() * graph.node_count();
                 let upward = |held| Upward::new(Arc::clone(&hierarchy), lengths.clone(), held);
                 let shares = graph.reservation.for_threads(groups, bytes)?.into_iter();
                 shares.map(|held| Box::new(upward(held)) as _).collect()
             }
             None => {
                 // A search reserves as it grows, so this only says how many threads the memory would bear.
-                let most = TwoWay::<L>::BYTES_A_NODE * graph.node_count();
+                let most = S::bytes_a_node() * graph.node_count();
                 let threads = graph.reservation.affordable_threads(groups, most);
                 (0..threads).map(|_| Box::new(two_way()) as _).collect()
             }
@@ -176,7 +180,7 @@ fn streams<L: Lengths>(
             shared: Arc::clone(shared),
             search,
             lengths: lengths.clone(),
-            limits,
+            unit,
             left: 0..0,
             way: Vec::new(),
         };
@@ -192,12 +196,12 @@ fn streams<L: Lengths>(
 fn hierarchy<L: Lengths>(
     shared: &Shared,
     lengths: &L,
-    limits: Limits<L::Length>,
-    sampler: TwoWay<L>,
+    unit: Option<L::Length>,
+    sampler: impl PairSearch<L::Length>,
 ) -> Result<Option<Arc<Hierarchy<L::Length>>>> {
     let graph = &shared.graph;
     // A group costs at most about one pass over the edges.
-    if limits.max_depth < NONE || shared.groups.len() < HIERARCHY_COST {
+    if shared.max_depth < NONE || shared.groups.len() < HIERARCHY_COST {
         return Ok(None);
     }
     let hides_ties = lengths.is_exact() && !shared.with_paths;
@@ -205,7 +209,7 @@ fn hierarchy<L: Lengths>(
         return Ok(None);
     }
     let built = graph.edges.index(|owner| {
-        let built = Hierarchy::build(&graph.edges, (lengths, limits.unit), &graph.reservation)?;
+        let built = Hierarchy::build(&graph.edges, (lengths, unit), &graph.reservation)?;
         let kept = built.map(|mut built| built.move_to(owner).map(|()| built));
         kept.transpose()
     });
@@ -214,7 +218,7 @@ fn hierarchy<L: Lengths>(
 }
 
 /// Whether all groups would take `sampler` longer than a hierarchy takes to build.
-fn is_slow<L: Lengths>(shared: &Shared, mut sampler: TwoWay<L>) -> Result<bool> {
+fn is_slow<D>(shared: &Shared, mut sampler: impl PairSearch<D>) -> Result<bool> {
     let step = shared.groups.len().div_ceil(SAMPLE);
     let most = HIERARCHY_COST * shared.graph.edges.targets().len() / step;
     for group in shared.groups.iter().step_by(step) {
@@ -235,7 +239,7 @@ struct Router<L: Lengths> {
     shared: Arc<Shared>,
     search: Box<dyn PairSearch<L::Length>>,
     lengths: L,
-    limits: Limits<L::Length>,
+    unit: Option<L::Length>,
     /// The rest of its current group.
     left: Range<usize>,
     way: Vec<u32>,
@@ -322,7 +326,6 @@ impl<L: Lengths> Router<L> {
                 .map(|last| graph.edges.first_edge(self.way[last], *node));
             if let Some(edge) = edge {
                 let length = self
-                    .limits
                     .unit
                     .unwrap_or_else(|| lengths.of(graph.edges.all_values()[edge]));
                 distance = lengths.add(distance, length);

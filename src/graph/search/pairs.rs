@@ -12,6 +12,11 @@ pub(crate) type Found<D> = (D, u32, u32);
 /// One thread's search for the best ways between one node and several others. Ways are compared by distance,
 /// and then by their number of edges.
 pub(crate) trait PairSearch<D>: Send {
+    /// The most bytes that one takes for each node of a graph.
+    fn bytes_a_node() -> usize
+    where
+        Self: Sized;
+
     /// Makes `node` the end that the next pairs share: their source if `side` is 0, and else their target.
     fn share(&mut self, side: usize, node: u32) -> Result<()>;
 

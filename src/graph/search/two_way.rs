@@ -12,32 +12,12 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 use super::lengths::{Length, Lengths, sum};
 use super::pairs::{Found, PairSearch};
+use super::places::Places;
 use crate::error::Result;
 use crate::graph::build::{Adjacency, NONE};
 use crate::monitor::Reservation;
-
-/// A side finds its nodes through a hash map until it has met one in so many of all, and then through
-/// an array. So a short route in a large graph never pays for an array of that size.
-const NODES_A_MARK: usize = 16;
-
-/// What a way must keep to.
-#[derive(Clone, Copy)]
-pub(crate) struct Limits<D> {
-    pub(crate) max_depth: u32,
-    /// The length of every edge, if they have no weights.
-    pub(crate) unit: Option<D>,
-}
-
-impl<D> Limits<D> {
-    /// Whether a longer way to a node can be the better start, for having fewer edges.
-    fn trade_distance_for_depth(&self) -> bool {
-        self.max_depth < NONE && self.unit.is_none()
-    }
-}
 
 /// A way from a side's end to `node`. The least one wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,11 +43,7 @@ struct Side<D> {
     /// The node and the parent of each way that was extended.
     settled: Vec<[u32; 2]>,
     marks: Vec<Mark<D>>,
-    /// Where each node's mark is. One of the two is empty.
-    sparse: HashMap<u32, u32>,
-    dense: Vec<u32>,
-    /// The marks that all searches so far have made.
-    met: usize,
+    places: Places,
     reservation: Reservation,
 }
 
@@ -78,21 +54,15 @@ impl<D: Length> Side<D> {
             queue: BinaryHeap::new(),
             settled: Vec::new(),
             marks: Vec::new(),
-            sparse: HashMap::default(),
-            dense: Vec::new(),
-            met: 0,
+            places: Places::default(),
             reservation: reservation.new_empty(),
         }
     }
 
     fn restart(&mut self, node: u32) -> Result<Label<D>> {
-        if !self.dense.is_empty() {
-            (self.marks.iter()).for_each(|mark| self.dense[mark.best.node as usize] = NONE);
-        }
+        (self.places).clear(self.marks.drain(..).map(|mark| mark.best.node));
         self.queue.clear();
         self.settled.clear();
-        self.marks.clear();
-        self.sparse.clear();
         self.make_room(1)?;
         let label = Label {
             distance: D::default(),
@@ -109,13 +79,7 @@ impl<D: Length> Side<D> {
         let nodes = self.edges.node_count();
         // Repeated edges lead nowhere new.
         let more = more.min(nodes);
-        if self.dense.is_empty() && self.met + more > nodes / NODES_A_MARK {
-            self.reservation.grow(4 * nodes)?;
-            self.dense = vec![NONE; nodes];
-            for (node, place) in std::mem::take(&mut self.sparse) {
-                self.dense[node as usize] = place;
-            }
-        }
+        self.places.make_room(more, nodes, &mut self.reservation)?;
         if self.queue.len() + more > self.queue.capacity() {
             let mut queue = std::mem::take(&mut self.queue).into_vec();
             self.reservation.reserve(&mut queue, more)?;
@@ -126,20 +90,14 @@ impl<D: Length> Side<D> {
     }
 
     #[inline(always)]
-    fn place(&self, node: u32) -> usize {
-        let place = (self.dense.get(node as usize)).or_else(|| self.sparse.get(&node));
-        place.copied().unwrap_or(NONE) as usize
-    }
-
-    #[inline(always)]
     fn best(&self, node: u32) -> Option<Label<D>> {
-        self.marks.get(self.place(node)).map(|mark| mark.best)
+        self.marks.get(self.places.get(node)).map(|mark| mark.best)
     }
 
     /// Tells whether `label` is the best way to its node so far.
     #[inline(always)]
     fn offer(&mut self, label: Label<D>, keeps_shallower: bool) -> bool {
-        let place = self.place(label.node);
+        let place = self.places.get(label.node);
         let is_best = match self.marks.get_mut(place) {
             Some(mark) if label < mark.best => {
                 mark.best = label;
@@ -152,16 +110,11 @@ impl<D: Length> Side<D> {
             }
             Some(_) => return false,
             None => {
-                let place = self.marks.len() as u32;
-                match self.dense.get_mut(label.node as usize) {
-                    Some(slot) => *slot = place,
-                    None => drop(self.sparse.insert(label.node, place)),
-                }
+                self.places.insert(label.node, self.marks.len());
                 self.marks.push(Mark {
                     best: label,
                     useful_below: NONE,
                 });
-                self.met += 1;
                 true
             }
         };
@@ -172,7 +125,7 @@ impl<D: Length> Side<D> {
     /// The least way that has not been extended and is still of use.
     fn top(&mut self) -> Option<Label<D>> {
         while let Some(Reverse(label)) = self.queue.peek() {
-            if label.depth < self.marks[self.place(label.node)].useful_below {
+            if label.depth < self.marks[self.places.get(label.node)].useful_below {
                 return Some(*label);
             }
             self.queue.pop();
@@ -185,26 +138,20 @@ impl<D: Length> Side<D> {
         &mut self,
         label: Label<D>,
         lengths: &impl Lengths<Length = D>,
-        limits: Limits<D>,
+        max_depth: u32,
         mut improved: impl FnMut(Label<D>),
     ) -> Result<usize> {
-        let (span, trades) = (
-            self.edges.span(label.node),
-            limits.trade_distance_for_depth(),
-        );
-        let span = if label.depth < limits.max_depth {
-            span
-        } else {
-            0..0
-        };
+        // With a bound on depth, a longer way to a node can be the better start, for having fewer edges.
+        let (span, trades) = (self.edges.span(label.node), max_depth < NONE);
+        let span = if label.depth < max_depth { span } else { 0..0 };
         self.queue.pop();
         self.make_room(span.len())?;
-        let place = self.place(label.node);
+        let place = self.places.get(label.node);
         self.marks[place].useful_below = if trades { label.depth } else { 0 };
         let parent = self.settled.len() as u32;
         self.settled.push([label.node, label.parent]);
         for edge in span.clone() {
-            let length = (limits.unit).unwrap_or_else(|| lengths.of(self.edges.all_values()[edge]));
+            let length = lengths.of(self.edges.all_values()[edge]);
             let further = Label {
                 distance: sum(lengths, label.distance, length),
                 depth: label.depth + 1,
@@ -228,7 +175,7 @@ impl<D: Length> Side<D> {
 
 pub(crate) struct TwoWay<L: Lengths> {
     lengths: L,
-    limits: Limits<L::Length>,
+    max_depth: u32,
     /// Along the edges, and against them.
     sides: [Side<L::Length>; 2],
     /// Which of them starts at the shared end.
@@ -243,36 +190,37 @@ impl<L: Lengths> TwoWay<L> {
     pub(crate) fn new(
         edges: [&Arc<Adjacency>; 2],
         lengths: L,
-        limits: Limits<L::Length>,
+        max_depth: u32,
         reservation: &Reservation,
     ) -> Self {
         Self {
             lengths,
-            limits,
+            max_depth,
             sides: edges.map(|edges| Side::new(edges, reservation)),
             shared: 0,
             work: [0; 2],
             followed: 0,
         }
     }
-
-    /// The most bytes that one takes for each node of a graph, with a way in its queue for each.
-    pub(crate) const BYTES_A_NODE: usize =
-        2 * (12 + size_of::<Mark<L::Length>>() + size_of::<Label<L::Length>>());
 }
 
 impl<L: Lengths> PairSearch<L::Length> for TwoWay<L> {
+    /// With a way in its queue for each.
+    fn bytes_a_node() -> usize {
+        2 * (12 + size_of::<Mark<L::Length>>() + size_of::<Label<L::Length>>())
+    }
+
     fn share(&mut self, side: usize, node: u32) -> Result<()> {
         (self.shared, self.work) = (side, [0; 2]);
         self.sides[side].restart(node).map(drop)
     }
 
     fn search(&mut self, other: u32) -> Result<Option<Found<L::Length>>> {
-        let (lengths, limits) = (&self.lengths, self.limits);
+        let (lengths, max_depth) = (&self.lengths, self.max_depth);
         let joined = |own: Label<L::Length>, across: &Side<L::Length>| {
             let rest = across.best(own.node)?;
             let depth = own.depth.saturating_add(rest.depth);
-            (depth <= limits.max_depth)
+            (depth <= max_depth)
                 .then(|| (sum(lengths, own.distance, rest.distance), depth, own.node))
         };
         let start = self.sides[1 - self.shared].restart(other)?;
@@ -283,13 +231,12 @@ impl<L: Lengths> PairSearch<L::Length> for TwoWay<L> {
                 sum(lengths, a.distance, b.distance),
                 a.depth.saturating_add(b.depth),
             );
-            let is_too_deep = limits.unit.is_some() && bound.1 > limits.max_depth;
-            if is_too_deep || found.is_some_and(|(distance, depth, _)| (distance, depth) <= bound) {
+            if found.is_some_and(|(distance, depth, _)| (distance, depth) <= bound) {
                 break;
             }
             // Ways of bounded depth cannot be joined from the best halves, so one side does all.
             let side = match self.work[self.shared] <= self.work[1 - self.shared] {
-                false if !limits.trade_distance_for_depth() => 1 - self.shared,
+                false if max_depth == NONE => 1 - self.shared,
                 _ => self.shared,
             };
             let [forward, backward] = &mut self.sides;
@@ -299,7 +246,7 @@ impl<L: Lengths> PairSearch<L::Length> for TwoWay<L> {
                 (backward, forward, b)
             };
             own.reservation.check_at(16 * (own.settled.len() + 1))?;
-            let followed = own.settle(top, lengths, limits, |label| {
+            let followed = own.settle(top, lengths, max_depth, |label| {
                 found = found.into_iter().chain(joined(label, across)).min();
             })?;
             self.work[side] += followed;

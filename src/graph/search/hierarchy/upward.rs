@@ -25,9 +25,7 @@ pub(crate) struct Upward<L: Lengths> {
 }
 
 impl<L: Lengths> Upward<L> {
-    pub(crate) const BYTES_A_NODE: usize = 2 * Frontier::<L::Length>::BYTES_A_NODE;
-
-    /// `reservation` covers [`Upward::BYTES_A_NODE`].
+    /// `reservation` covers [`PairSearch::bytes_a_node`].
     pub(crate) fn new(
         hierarchy: Arc<Hierarchy<L::Length>>,
         lengths: L,
@@ -72,6 +70,10 @@ impl<L: Lengths> Upward<L> {
 }
 
 impl<L: Lengths> PairSearch<L::Length> for Upward<L> {
+    fn bytes_a_node() -> usize {
+        2 * Frontier::<L::Length>::BYTES_A_NODE
+    }
+
     fn share(&mut self, side: usize, node: u32) -> Result<()> {
         self.shared = side;
         self.sides[side].restart(self.hierarchy.ranks[node as usize]);
