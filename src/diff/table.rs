@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use arrow_array::{ArrayRef, RecordBatch};
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use arrow_array::{ArrayRef, LargeStringArray, RecordBatch};
+use arrow_cast::cast;
+use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 
 use super::mask::{Mask, Part};
 use super::output::Output;
@@ -235,12 +236,30 @@ impl TableDiff {
     /// Returns the columns that the caller has to keep for [`Deferred::filter`].
     pub fn defer(&self, probed: Probed, rows_before: usize) -> Result<RecordBatch> {
         self.check_is_next(&probed, rows_before)?;
-        self.hashed.defer(probed.probe).map(|()| probed.rows)
+        self.hashed.defer(probed.probe)?;
+        let mut rows = probed.rows;
+        if let Some((position, _)) = self.recoverable_key() {
+            rows.remove_column(position);
+        }
+        Ok(rows)
+    }
+
+    /// The key's place among the carried columns, and its field, if it need not be stored a second time. Every
+    /// string that a difference keeps has spilled as a key, byte for byte.
+    fn recoverable_key(&self) -> Option<(usize, FieldRef)> {
+        let ([column], [field]) = (&self.x.key_columns[..], &self.x.key_fields[..]) else {
+            return None;
+        };
+        let mut carried = self.output.columns.iter().flatten();
+        let position = carried.position(|carried| carried == column)?;
+        (field.data_type().is_string() && self.output.part == Part::Absent)
+            .then(|| (position, Arc::clone(field)))
     }
 
     /// Subtracts what has spilled from what was deferred.
     pub fn resolve(self) -> Result<Deferred> {
         Ok(Deferred {
+            key: self.recoverable_key(),
             verdicts: self.hashed.resolve()?,
             output: self.output,
             rows_seen: 0,
@@ -301,6 +320,8 @@ pub struct Probed {
 #[derive(Debug)]
 pub struct Deferred {
     verdicts: Verdicts,
+    /// The column that comes from the verdicts, and not from the caller.
+    key: Option<(usize, FieldRef)>,
     output: Output,
     rows_seen: usize,
 }
@@ -308,8 +329,19 @@ pub struct Deferred {
 impl Deferred {
     /// The kept ones of the next `rows` that [`TableDiff::defer`] returned, which may be batched anew.
     pub fn filter(&mut self, rows: &RecordBatch) -> Result<RecordBatch> {
-        let (absent, before) = (self.verdicts.absent(rows.num_rows())?, self.rows_seen);
-        self.rows_seen += rows.num_rows();
-        self.output.select(rows, absent, before)
+        let (count, before) = (rows.num_rows(), self.rows_seen);
+        self.rows_seen += count;
+        let Some((position, field)) = &self.key else {
+            return self
+                .output
+                .select(rows, self.verdicts.absent(count)?, before);
+        };
+        let (absent, keys) = self.verdicts.absent_strings(count)?;
+        let keys = cast(&LargeStringArray::try_from_binary(keys)?, field.data_type())?;
+        let (mut fields, mut columns) = (rows.schema().fields().to_vec(), rows.columns().to_vec());
+        fields.insert(*position, Arc::clone(field));
+        columns.insert(*position, keys);
+        let rows = RecordBatch::try_new(Arc::new(Schema::new(fields)), columns)?;
+        self.output.select(&rows, absent, before)
     }
 }

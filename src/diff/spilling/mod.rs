@@ -8,6 +8,7 @@
 
 mod allowance;
 mod parts;
+mod verdicts;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -25,7 +26,8 @@ use crate::monitor::Reservation;
 use crate::parallel::{for_each, lock};
 use crate::spill::Spool;
 use allowance::Allowance;
-use parts::{ByteReader, Parts, Run, Sizes};
+use parts::{Parts, Run, Sizes};
+pub(super) use verdicts::Verdicts;
 
 /// The routes of keys that need no part: the held one has matched them, or none can.
 const MATCHED: u8 = u8::MAX;
@@ -130,7 +132,7 @@ impl Hybrid {
             Some(overflow) => overflow,
             none => none.insert(self.start_overflow(allowance.bytes)),
         };
-        parts.split(&keys, |row| keys.is_valid(row), |_, _| (), spool)
+        parts.split(&keys, |_| true, |_, _| (), spool)
     }
 
     fn start_overflow(&self, allowance: usize) -> Overflow {
@@ -188,7 +190,7 @@ impl Hybrid {
             }
         };
         let mut routes = Vec::from_iter((0..keys.len()).map(settled));
-        let is_open = |row| absent.contains(row) && keys.is_valid(row);
+        let is_open = |row| absent.contains(row);
         (overflow.parts).split(&keys, is_open, |row, part| routes[row] = part, spool)?;
         overflow.routes.extend(&routes, spool)
     }
@@ -226,7 +228,7 @@ impl Hybrid {
         let bytes =
             (reservation.available() / 4 * 3 / threads).min(sizes.allowance.max(1 << 16) * 4);
         let mut verdicts = vec![Vec::new(); x.len()];
-        let subtract = |((x, y), verdicts): ((Vec<_>, Vec<_>), &mut Vec<_>)| {
+        let subtract = |((x, y), verdicts): ((&Vec<_>, Vec<_>), &mut Vec<_>)| {
             let part = Self::within(
                 plain_type(&x_type),
                 repeats,
@@ -234,18 +236,15 @@ impl Hybrid {
                 round + 1,
                 reservation.new_empty(),
             );
-            *verdicts = part.subtract(&x, &y, Run::new(DataType::UInt8, sizes), &spool)?;
+            *verdicts = part.subtract(x, &y, Run::new(DataType::UInt8, sizes), &spool)?;
             Ok(())
         };
-        let mut parts = x.into_iter().zip(y).zip(&mut verdicts);
+        let mut parts = x.iter().zip(y).zip(&mut verdicts);
         match threads {
             1 => parts.try_for_each(subtract)?,
             _ => for_each(&reservation, parts, subtract)?,
         }
-        Ok(Verdicts {
-            routes: ByteReader::new(routes),
-            parts: verdicts.into_iter().map(ByteReader::new).collect(),
-        })
+        Ok(Verdicts::new(routes, verdicts, x))
     }
 
     /// For each key of `x`, whether it is absent from `y`.
@@ -281,29 +280,5 @@ impl Hybrid {
 impl std::fmt::Debug for Hybrid {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "Hybrid({:?}, spilled: {})", self.held, self.is_spilled())
-    }
-}
-
-/// Which elements of `x` are absent from `y`, to be read once and in order.
-#[derive(Debug, Default)]
-pub(super) struct Verdicts {
-    routes: ByteReader,
-    parts: Vec<ByteReader>,
-}
-
-impl Verdicts {
-    /// For the next `count` elements.
-    pub(super) fn absent(&mut self, count: usize) -> Result<Mask> {
-        let mut absent = Mask::empty(count);
-        for row in 0..count {
-            let verdict = self.routes.next().and_then(|route| match route {
-                MATCHED | UNMATCHED => Some(u8::from(route == UNMATCHED)),
-                part => self.parts[usize::from(part)].next(),
-            });
-            let verdict = verdict
-                .ok_or_else(|| invalid("list_diff", "more rows came back than were deferred"))?;
-            absent.set(row, verdict.into());
-        }
-        Ok(absent)
     }
 }

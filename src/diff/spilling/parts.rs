@@ -13,6 +13,7 @@ use foldhash::quality::RandomState;
 
 use crate::equality::value_bytes;
 use crate::error::Result;
+use crate::simd::prefetch;
 use crate::spill::Spool;
 
 /// How many parts there are, and how much of one is written at once.
@@ -125,7 +126,7 @@ impl Parts {
         }
     }
 
-    /// Adds each of `keys` that `is_wanted` to its part, and tells `route` its row and that part.
+    /// Adds each of `keys` that `is_wanted` and not NULL to its part, and tells `route` its row and that part.
     pub(super) fn split(
         &mut self,
         keys: &ArrayRef,
@@ -144,7 +145,9 @@ impl Parts {
             }
             run.extend(key, spool)
         };
-        let mut rows = (0..keys.len()).filter(|row| is_wanted(*row));
+        let nulls = keys.nulls();
+        let is_valid = |row| nulls.is_none_or(|nulls| nulls.is_valid(row));
+        let mut rows = (0..keys.len()).filter(|row| is_wanted(*row) && is_valid(*row));
         match keys.data_type().primitive_width() {
             Some(width) => {
                 let bytes = value_bytes(keys);
@@ -197,5 +200,36 @@ impl Iterator for ByteReader {
         }
         self.at += 1;
         Some(self.current[self.at - 1])
+    }
+}
+
+/// Reads a [`Run`] of strings.
+#[derive(Debug)]
+pub(super) struct StringReader {
+    current: LargeBinaryArray,
+    at: usize,
+    later: std::vec::IntoIter<ArrayRef>,
+}
+
+impl StringReader {
+    pub(super) fn new(extents: Vec<ArrayRef>) -> Self {
+        Self {
+            current: LargeBinaryArray::new_null(0),
+            at: 0,
+            later: extents.into_iter(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn next(&mut self) -> Option<&[u8]> {
+        if self.at == self.current.len() {
+            (self.current, self.at) = (self.later.next()?.as_binary().clone(), 0);
+        }
+        // The hardware cannot follow as many streams as there are parts.
+        let (offsets, bytes) = (self.current.value_offsets(), self.current.value_data());
+        prefetch(offsets.as_ptr(), self.at + 8);
+        prefetch(bytes.as_ptr(), offsets[self.at] as usize + 128);
+        self.at += 1;
+        Some(self.current.value(self.at - 1))
     }
 }
