@@ -9,6 +9,10 @@ use ragged_engine::MemoryLimit;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// Huge pages that are partly used add about 50 MiB to the process, so under a limit like this it does without.
+#[cfg(target_os = "linux")]
+const SMALL_LIMIT: usize = 1 << 30;
+
 /// DataFusion's SQL with ordered list difference, byte-wise strings, packed strings and graphs.
 ///
 /// With no -c or -f, gives a prompt. DATAFUSION_* variables in the environment change settings.
@@ -25,5 +29,13 @@ struct Args {
 
 fn main() -> ExitCode {
     let args = Args::parse();
+    #[cfg(target_os = "linux")]
+    if args
+        .memory_limit
+        .is_some_and(|limit| limit.0 <= SMALL_LIMIT)
+    {
+        // SAFETY: this only sets a flag of the process, and touches no memory.
+        unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1_usize, 0_usize, 0_usize, 0_usize) };
+    }
     run_main(|| async { run(local_context(args.memory_limit)?, args.shell).await })
 }
