@@ -1,6 +1,6 @@
 //! Reading a short run of digits with no loop, whose end the processor would mispredict.
 //!
-//! Most fields of a large file are such integers. This takes a third off the time to read one of edges.
+//! Most fields of a large file are such integers. `benches/compare --jobs` times one of edges.
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 

@@ -204,7 +204,7 @@ pub(super) fn rows(text: &str, syntax: Syntax, width: usize) -> impl Iterator<It
 }
 
 /// The fields of `text` as they stand, if it has nothing but delimiters and line feeds to mind, and
-/// each line is a row. That is most of any large file, and takes one loop with no branch.
+/// each line is a row. That is most of any large file, and takes no step for each byte.
 fn plain_starts(text: &[u8], syntax: Syntax, width: usize) -> Option<Vec<u32>> {
     let [quote, comment] = [syntax.quote, syntax.comment].map(|byte| byte.unwrap_or(b'\r'));
     if syntax.is_padded || width == 0 || memchr3(b'\r', quote, comment, text).is_some() {
@@ -215,14 +215,32 @@ fn plain_starts(text: &[u8], syntax: Syntax, width: usize) -> Option<Vec<u32>> {
     if count(syntax.delimiter) != lines * (width - 1) || !text.ends_with(b"\n") {
         return None;
     }
-    let (mut starts, mut len) = (vec![0; lines * width + 1], 1);
-    for (after, byte) in (1..).zip(text) {
-        starts[len] = after;
-        len += usize::from((*byte == syntax.delimiter) | (*byte == b'\n'));
+    let mut starts = Vec::with_capacity(lines * width + 1);
+    starts.push(0);
+    for (after, block) in (1..).step_by(64).zip(text.chunks(64)) {
+        let mut ends = field_ends(block, syntax.delimiter);
+        starts.extend((0..ends.count_ones()).map(|_| {
+            let end = ends.trailing_zeros();
+            ends &= ends - 1;
+            after + end
+        }));
     }
     let is_row = |row: usize| {
         let (start, end) = (starts[row * width], starts[(row + 1) * width] - 1);
         text[end as usize] == b'\n' && start < end
     };
     (0..lines).all(is_row).then_some(starts)
+}
+
+/// Bit `i` is set if `block[i]`, of at most 64, ends a field. The comparisons compile to vector code.
+fn field_ends(block: &[u8], delimiter: u8) -> u64 {
+    /// Multiplying by it gathers the lowest bits of eight bytes in the highest byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let mut flags = [0; 64];
+    for (flag, byte) in flags.iter_mut().zip(block) {
+        *flag = u8::from((*byte == delimiter) | (*byte == b'\n'));
+    }
+    let eights = flags.as_chunks().0.iter();
+    let bits = eights.map(|eight| u64::from_le_bytes(*eight).wrapping_mul(GATHER) >> 56);
+    bits.rfold(0, |ends, bits| ends << 8 | bits)
 }
