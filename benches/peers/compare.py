@@ -105,7 +105,7 @@ def compare_graphs(name: str, args: argparse.Namespace) -> list[Result]:
         turn = [measure_ragged(args.shell, workload, files) for workload in workloads]
         ours = [min(ms, run.ms) for ms, run in zip(ours, turn, strict=True)]
         for library, best in theirs.items():
-            if any(best[i] <= CLOSE * min(other[i] for other in theirs.values()) for i in (0, 1)):
+            if math.inf in best or any(best[i] <= CLOSE * min(other[i] for other in theirs.values()) for i in (0, 1)):
                 *times, checksum = apart(measure_rival, library, task, files)
                 if any(run.checksum[: len(checksum)] != checksum for run in turn):
                     raise SystemExit(f"{name}: {library} gives {checksum}, and ragged {turn}")
