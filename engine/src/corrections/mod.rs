@@ -16,6 +16,7 @@ mod empty_subqueries;
 mod failed_writes;
 mod float_extremes;
 mod float_statistics;
+mod grouping_sets;
 mod huge_limits;
 mod ignored_clauses;
 mod in_lists;
@@ -77,12 +78,14 @@ const LAST_RULES: [Rule; 2] = [
     Rule("ragged_sum_overflow", sum_overflow::correct),
 ];
 
-const FIRST_PHYSICAL_RULES: [PhysicalRule; 2] = [
+const FIRST_PHYSICAL_RULES: [PhysicalRule; 3] = [
+    PhysicalRule("ragged_grouping_sets", grouping_sets::correct),
     PhysicalRule("ragged_float_bounds", float_statistics::forget_bounds),
     PhysicalRule("ragged_lambda_variables", lambda_variables::correct),
 ];
 
-const LAST_PHYSICAL_RULES: [PhysicalRule; 2] = [
+const LAST_PHYSICAL_RULES: [PhysicalRule; 3] = [
+    PhysicalRule("ragged_window_orders", optimizer_failures::check_windows),
     PhysicalRule("ragged_float_pruning", float_statistics::stop_pruning),
     PhysicalRule("ragged_huge_limits", huge_limits::correct),
 ];

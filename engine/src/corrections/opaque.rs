@@ -5,10 +5,15 @@ use std::sync::Arc;
 use datafusion::arrow::datatypes::{DataType, FieldRef};
 use datafusion::common::Result;
 use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::functions::math::pi;
 use datafusion::logical_expr::{
     ColumnarValue, Expr, LogicalPlan, LogicalPlanBuilder, ReturnFieldArgs, ScalarFunctionArgs,
     ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
+use datafusion::physical_expr::expressions::{Column, lit};
+use datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::projection::ProjectionExec;
 
 pub(super) fn function() -> ScalarUDF {
     Opaque(Signature::variadic_any(Volatility::Immutable)).into()
@@ -48,6 +53,35 @@ pub(super) fn hide_columns(plan: Arc<LogicalPlan>) -> Result<LogicalPlan> {
 
 pub(super) fn hides_columns(plan: &LogicalPlan) -> bool {
     matches!(plan, LogicalPlan::Projection(columns) if columns.expr.iter().all(is_opaque))
+}
+
+/// The rows of `plan`. Of each column whose index `is_hidden`, the optimizer knows no order, no constant value
+/// and no other column that equals it.
+pub(super) fn hide_physical(
+    plan: Arc<dyn ExecutionPlan>,
+    is_hidden: impl Fn(usize) -> bool,
+) -> Result<Arc<dyn ExecutionPlan>> {
+    let schema = plan.schema();
+    let call = |function, arguments| -> Result<Arc<dyn PhysicalExpr>> {
+        Ok(Arc::new(ScalarFunctionExpr::try_new(
+            function,
+            arguments,
+            &schema,
+            Arc::default(),
+        )?))
+    };
+    let columns = schema.fields().iter().enumerate().map(|(index, field)| {
+        let mut column = Arc::new(Column::new(field.name(), index)) as _;
+        if is_hidden(index) {
+            // Any function of constants is taken for one, but a function of nothing is not. The index tells
+            // the calls on equal columns apart.
+            let arguments = vec![column, call(pi(), Vec::new())?, lit(index as u64)];
+            column = call(Arc::new(function()), arguments)?;
+        }
+        Ok((column, field.name().clone()))
+    });
+    let columns = columns.collect::<Result<Vec<_>>>()?;
+    Ok(Arc::new(ProjectionExec::try_new(columns, plan)?))
 }
 
 fn is_opaque(expr: &Expr) -> bool {

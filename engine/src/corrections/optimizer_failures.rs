@@ -3,7 +3,12 @@
 //! Those are many faults, and each is rare. None gives a wrong answer, so they get one refusal that
 //! says how to get past them. <https://github.com/apache/datafusion/issues?q=SanityCheckPlan>
 
-use datafusion::common::{DataFusionError, plan_datafusion_err};
+use std::sync::Arc;
+
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion::common::{DataFusionError, Result, plan_datafusion_err};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
 
 use super::rule::{SharedRule, around};
 
@@ -26,6 +31,22 @@ pub(super) fn explain_physical(error: DataFusionError) -> DataFusionError {
         DataFusionError::Internal(_) => refusal(&error),
         _ => error,
     }
+}
+
+/// A window that cannot tell that its input is sorted would fail only once it runs.
+pub(super) fn check_windows(plan: Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
+    plan.apply(|node| {
+        let bounded = node
+            .downcast_ref()
+            .map(BoundedWindowAggExec::partition_by_sort_keys);
+        let keys = bounded.or_else(|| {
+            node.downcast_ref()
+                .map(WindowAggExec::partition_by_sort_keys)
+        });
+        keys.transpose().map_err(|error| refusal(&error))?;
+        Ok(TreeNodeRecursion::Continue)
+    })?;
+    Ok(plan)
 }
 
 fn refusal(cause: &DataFusionError) -> DataFusionError {

@@ -9,14 +9,10 @@ use std::sync::Arc;
 
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
 use datafusion::common::{JoinType, Result};
-use datafusion::functions::math::pi;
-use datafusion::physical_expr::expressions::Column;
 use datafusion::physical_expr::utils::collect_columns;
-use datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
 use datafusion::physical_plan::joins::{
     HashJoinExec, NestedLoopJoinExec, PiecewiseMergeJoinExec, SortMergeJoinExec,
 };
-use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::{
     ExecutionPlan, ExecutionPlanProperties, replace_children_if_necessary,
 };
@@ -68,26 +64,5 @@ fn hide_constants(side: Plan) -> Result<Plan> {
     if hidden.is_empty() {
         return Ok(side);
     }
-    let schema = side.schema();
-    let call = |function, arguments| -> Result<Arc<dyn PhysicalExpr>> {
-        Ok(Arc::new(ScalarFunctionExpr::try_new(
-            function,
-            arguments,
-            &schema,
-            Arc::default(),
-        )?))
-    };
-    let columns = schema.fields().iter().enumerate().map(|(index, field)| {
-        let mut column = Arc::new(Column::new(field.name(), index)) as _;
-        if hidden.contains(&index) {
-            // Any function of constants is taken for one, but a function of nothing is not.
-            column = call(
-                Arc::new(opaque::function()),
-                vec![column, call(pi(), Vec::new())?],
-            )?;
-        }
-        Ok((column, field.name().clone()))
-    });
-    let columns = columns.collect::<Result<Vec<_>>>()?;
-    Ok(Arc::new(ProjectionExec::try_new(columns, side)?))
+    opaque::hide_physical(side, |index| hidden.contains(&index))
 }
