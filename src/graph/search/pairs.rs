@@ -30,6 +30,14 @@ pub(crate) trait PairSearch<D>: Send {
     fn followed(&self) -> usize;
 }
 
+/// Puts into `way`, which is empty, the nodes from the end of one half to that of the other. Both halves start
+/// at the node where two searches met.
+pub(super) fn join_halves([first, second]: [impl Iterator<Item = u32>; 2], way: &mut Vec<u32>) {
+    way.extend(first);
+    way.reverse();
+    way.extend(second.skip(1));
+}
+
 /// A pair, seen from the end that it shares.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Pair {

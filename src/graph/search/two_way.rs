@@ -13,7 +13,7 @@ use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use super::lengths::{Length, Lengths, sum};
-use super::pairs::{Found, PairSearch};
+use super::pairs::{Found, PairSearch, join_halves};
 use super::places::Places;
 use crate::error::Result;
 use crate::graph::build::{Adjacency, NONE};
@@ -256,9 +256,7 @@ impl<L: Lengths> PairSearch<L::Length> for TwoWay<L> {
     }
 
     fn way(&mut self, middle: u32, way: &mut Vec<u32>) {
-        way.extend(self.sides[0].way_back(middle));
-        way.reverse();
-        way.extend(self.sides[1].way_back(middle).skip(1));
+        join_halves(self.sides.each_ref().map(|side| side.way_back(middle)), way);
     }
 
     fn followed(&self) -> usize {

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::pairs::{Found, PairSearch};
+use super::pairs::{Found, PairSearch, join_halves};
 use super::places::Places;
 use crate::error::Result;
 use crate::graph::build::{Adjacency, NONE};
@@ -175,9 +175,7 @@ impl PairSearch<u64> for TwoWayHops {
     }
 
     fn way(&mut self, middle: u32, way: &mut Vec<u32>) {
-        way.extend(self.sides[0].way_back(middle));
-        way.reverse();
-        way.extend(self.sides[1].way_back(middle).skip(1));
+        join_halves(self.sides.each_ref().map(|side| side.way_back(middle)), way);
     }
 
     fn followed(&self) -> usize {

@@ -8,7 +8,7 @@ use super::links::Link;
 use crate::error::Result;
 use crate::graph::build::NONE;
 use crate::graph::search::lengths::{Length, Lengths, sum};
-use crate::graph::search::pairs::{Found, PairSearch};
+use crate::graph::search::pairs::{Found, PairSearch, join_halves};
 use crate::monitor::Reservation;
 
 pub(crate) struct Upward<L: Lengths> {
@@ -107,9 +107,7 @@ impl<L: Lengths> PairSearch<L::Length> for Upward<L> {
             })
         };
         // The ranks from the target back to the source.
-        way.extend(down(1));
-        way.reverse();
-        way.extend(down(0).skip(1));
+        join_halves([down(1), down(0)], way);
         (self.packed).extend(way.windows(2).map(|step| [step[1], step[0]]));
         way.drain(..way.len() - 1);
         while let Some([from, to]) = self.packed.pop() {
