@@ -11,7 +11,7 @@ use std::hash::{BuildHasher, Hasher};
 use foldhash::SharedSeed;
 use foldhash::fast::{FoldHasher, RandomState};
 
-use crate::simd::{Key, prefetch};
+use crate::simd::Key;
 
 /// How many seeds are tried. The hash is one multiplication, so a few seeds in a hundred bunch evenly
 /// spaced words into groups too large to place.
@@ -110,7 +110,6 @@ impl<K: Key> PerfectTable<K> {
                 pilots[scaled((hash >> 32) as u32, pilots.len())],
                 table.len(),
             ) as u32;
-            prefetch(table.as_ptr(), *at as usize);
         }
         let mut found = 0;
         for (at, word) in slots.iter().zip(words).rev() {

@@ -285,8 +285,12 @@ impl NodeRange<'_> {
             reservation.check_at(i << 10)?;
             // Each block's share is too short for the hardware to see that it is read in order.
             if let Some(later) = blocks.get(i + 2) {
-                let lines = rows(i + 2).step_by(8).take(32);
-                lines.for_each(|row| prefetch(later.edges().as_ptr(), row));
+                for row in rows(i + 2).step_by(8).take(64) {
+                    prefetch(later.edges().as_ptr(), row);
+                    if !later.values.is_empty() {
+                        prefetch(later.values.as_ptr(), row);
+                    }
+                }
             }
             for [from, _] in &block.edges()[rows(i)] {
                 offsets[(from - first_node) as usize] += 1;
