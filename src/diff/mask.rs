@@ -62,7 +62,13 @@ impl Mask {
     }
 
     pub(super) fn insert(&mut self, position: usize) {
-        self.words[position / 64] |= 1 << (position % 64);
+        self.insert_if(position, true);
+    }
+
+    /// Takes no branch on `condition`.
+    #[inline(always)]
+    pub(super) fn insert_if(&mut self, position: usize, condition: bool) {
+        self.words[position / 64] |= u64::from(condition) << (position % 64);
     }
 
     #[inline(always)]

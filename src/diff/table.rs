@@ -76,7 +76,7 @@ impl From<IdxType> for TableDiffOptions {
 ///
 /// The result has the columns `value`, `idx`, and then `x`'s further ones. Only `y` is held. Once
 /// it is complete, batches of `x` may be passed in any order and from many threads. If repeats count,
-/// they must come in order, and only [`TableDiff::probe`] can be shared among threads.
+/// they must come in order, no more of `y` may follow them, and only [`TableDiff::probe`] can be shared among threads.
 ///
 /// ```
 /// use arrow_array::record_batch;

@@ -8,6 +8,7 @@ use std::hash::BuildHasher;
 use arrow_schema::ArrowError;
 use foldhash::quality::RandomState;
 
+use super::tallies::Tallies;
 use crate::error::Result;
 use crate::monitor::Reservation;
 use crate::simd::{Isa, Key, prefetch};
@@ -25,6 +26,8 @@ pub(super) struct Buckets<K> {
     count: usize,
     /// The owner's number for each slot, and for one more after them. Empty until it needs any.
     pub(super) payloads: Vec<usize>,
+    /// Likewise.
+    pub(super) tallies: Tallies,
     pub(super) hasher: RandomState,
     reservation: Reservation,
 }
@@ -40,12 +43,12 @@ pub(super) fn home<K: Key>(hash: u64, slots: usize) -> usize {
 impl<K: Key> Buckets<K> {
     /// One empty bucket, which is too small to be worth reserving.
     pub(super) fn new(hasher: RandomState, reservation: &Reservation) -> Self {
-        Self::allocate(1, 0, hasher, reservation.new_empty())
+        Self::allocate(1, [0; 2], hasher, reservation.new_empty())
     }
 
     fn allocate(
         count: usize,
-        payloads: usize,
+        [payloads, tallies]: [usize; 2],
         hasher: RandomState,
         reservation: Reservation,
     ) -> Self {
@@ -56,6 +59,7 @@ impl<K: Key> Buckets<K> {
             storage,
             count,
             payloads: vec![0; payloads],
+            tallies: Tallies::zeroed(tallies),
             hasher,
             reservation,
         }
@@ -95,6 +99,9 @@ impl<K: Key> Buckets<K> {
         if !self.payloads.is_empty() {
             prefetch(self.payloads.as_ptr(), home);
         }
+        if self.tallies.slots() > 0 {
+            self.tallies.prefetch(home);
+        }
     }
 
     /// Looks from the bucket at `start` on for a slot with nonzero `word` that `accept` takes.
@@ -123,13 +130,13 @@ impl<K: Key> Buckets<K> {
         }
     }
 
-    /// Makes room for `words` in all, and for their payloads if they `need_payloads`.
+    /// Makes room for `words` in all, and for the payloads and tallies that they need.
     #[inline(always)]
     pub(super) fn reserve(
         &mut self,
         isa: impl Isa,
         words: usize,
-        need_payloads: bool,
+        [need_payloads, need_tallies]: [bool; 2],
     ) -> Result<()> {
         // In a large table a probe waits for memory, so fewer bytes matter more than fewer spills.
         // Buckets of only four words would spill too often.
@@ -139,9 +146,9 @@ impl<K: Key> Buckets<K> {
             false => 2 * words >= self.slots(),
         };
         let count = match is_crowded {
-            true if is_large => 9 * words / 4 / K::LINE + 1,
             true => Self::count_for(words).max(2 * self.count),
             false if need_payloads && self.payloads.is_empty() => self.count,
+            false if need_tallies && self.tallies.slots() == 0 => self.count,
             false => return Ok(()),
         };
         if u32::try_from(count).is_err() {
@@ -151,10 +158,14 @@ impl<K: Key> Buckets<K> {
         }
         let slots = (count + 1) * K::LINE;
         let payloads = slots * usize::from(need_payloads || !self.payloads.is_empty());
-        let bytes = slots * size_of::<K>() + payloads * size_of::<usize>();
+        let tallies = slots * usize::from(need_tallies);
+        // Tallies are there to be taken from, which their owner does on a copy.
+        let bytes = slots * size_of::<K>()
+            + payloads * size_of::<usize>()
+            + 2 * tallies * Tallies::BYTES_A_SLOT;
         // With the same hash, words keep their order and the move streams through memory.
         let (hasher, reservation) = (self.hasher.clone(), self.reservation.sibling(bytes)?);
-        let mut new = Self::allocate(count, payloads, hasher, reservation);
+        let mut new = Self::allocate(count, [payloads, tallies], hasher, reservation);
         self.move_into(isa, &mut new)?;
         *self = new;
         Ok(())
@@ -175,16 +186,22 @@ impl<K: Key> Buckets<K> {
                 let slot = home + usize::from(fill[home / K::LINE]);
                 fill[home / K::LINE] += 1;
                 new.set(slot, *word);
-                if let Some(payload) = self.payloads.get(start + i) {
-                    new.payloads[slot] = *payload;
-                }
+                self.copy_beside(start + i, new, slot);
             }
         }
-        if let Some(payload) = self.payloads.get(self.slots()) {
-            let slot = new.slots();
-            new.payloads[slot] = *payload;
-        }
+        self.copy_beside(self.slots(), new, new.slots());
         Ok(())
+    }
+
+    /// Copies the payload and the tally of `slot`, where there are any.
+    #[inline(always)]
+    fn copy_beside(&self, slot: usize, new: &mut Self, new_slot: usize) {
+        if let Some(payload) = self.payloads.get(slot) {
+            new.payloads[new_slot] = *payload;
+        }
+        if slot < self.tallies.slots() {
+            new.tallies.add(new_slot, self.tallies.get(slot));
+        }
     }
 
     #[inline(always)]

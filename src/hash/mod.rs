@@ -13,8 +13,10 @@ mod perfect;
 mod probe;
 mod set;
 mod shard;
+mod tallies;
 
 pub(crate) use keys::{Keys, LongStrings, StringKey, fold};
 pub(crate) use probe::probe;
 pub(crate) use set::KeySet;
 pub(crate) use shard::Shard;
+pub(crate) use tallies::Tallies;

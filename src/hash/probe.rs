@@ -12,7 +12,7 @@ use std::ops::{Deref, Range};
 use super::buckets::home;
 use super::keys::Keys;
 use super::perfect::PerfectTable;
-use super::shard::Shard;
+use super::shard::{Beside, Shard};
 use crate::layout::same_bytes;
 use crate::simd::{Isa, Key, prefetch, set_bits};
 
@@ -25,8 +25,8 @@ pub(crate) struct Block<'a> {
     pub(crate) len: usize,
     /// In a numbered set, the number within its shard of each key that was found.
     numbers: &'a [u32; 64],
-    /// The number of shards, and where each key lies among them.
-    shards: (usize, &'a [Place; 64]),
+    /// In a tallied set, where each key that was found lies.
+    pub(crate) places: &'a [Place; 64],
 }
 
 impl Block<'_> {
@@ -36,11 +36,10 @@ impl Block<'_> {
         !self.found & (u64::MAX >> (64 - self.len))
     }
 
-    /// The number of key `start + i`, which was found, as [`KeySet::number`](super::KeySet::number) has it.
+    /// The number of key `start + i`, which was found. The set is numbered.
     #[inline(always)]
     pub(crate) fn number(&self, i: usize) -> usize {
-        let (shards, places) = self.shards;
-        self.numbers[i % 64] as usize * shards + places[i % 64].shard
+        self.numbers[i % 64] as usize
     }
 
     /// Passes the row and the number of each key that was found to `visit`. The set is numbered.
@@ -62,20 +61,23 @@ impl Block<'_> {
 }
 
 /// A block on its way through the buckets.
-struct Search<'a, K: Key, S> {
+struct Search {
     start: usize,
+    len: usize,
     found: u64,
-    keys: &'a Keys<K>,
-    shards: &'a [S],
+    /// The keys of which their home bucket does not tell.
+    unsettled: u64,
     /// Each key's home bucket, and once it is found, its own slot.
-    places: &'a mut [Place; 64],
+    places: [Place; 64],
+    /// The slots of its home bucket that each key equals.
+    matches: [u32; 64],
 }
 
 /// A slot of a shard.
 #[derive(Clone, Copy, Default)]
-struct Place {
-    shard: usize,
-    slot: usize,
+pub(crate) struct Place {
+    pub(crate) shard: usize,
+    pub(crate) slot: usize,
 }
 
 /// Looks up `keys[range]` in `shards`, whose number is a power of two, and passes each block to
@@ -110,61 +112,57 @@ pub(crate) fn probe<K: Key, S: Deref<Target = Shard<K>>>(
         prefetch(tables[shard].as_ptr(), slot);
         Place { shard, slot }
     };
-    let [mut places, mut next] = [&mut [Place::default(); 64], &mut [Place::default(); 64]];
-    let words = &keys.words[range.clone()];
-    (places.iter_mut().zip(words)).for_each(|(place, word)| *place = fetch(word));
+    let [mut last, mut current, mut next] =
+        [&mut Search::new(), &mut Search::new(), &mut Search::new()];
+    let mut words = &keys.words[range.clone()];
+    (current.places.iter_mut().zip(words)).for_each(|(place, word)| *place = fetch(word));
 
-    // Each round compares one block while it prefetches the next.
-    for (at, current) in (0..).step_by(64).zip(words.chunks(64)) {
-        let later = &words[at + current.len()..];
-        let (mut matches, mut last) = ([0_u32; 64], [0_u64; 64]);
-        for i in 0..current.len().min(64) {
+    // Each round compares one block while it prefetches the next. It then settles the last, whose further
+    // buckets have arrived meanwhile.
+    while !words.is_empty() || last.len > 0 {
+        let (own, later) = words.split_at(words.len().min(64));
+        let mut ends = [0_u64; 64];
+        for i in 0..own.len() {
             if let Some(word) = later.get(i) {
-                next[i] = fetch(word);
+                next.places[i] = fetch(word);
             }
-            let bucket = &tables[places[i].shard][places[i].slot..][..K::LINE];
+            let Place { shard, slot } = current.places[i];
+            let bucket = &tables[shard][slot..][..K::LINE];
             let end: u128 = bucket[K::LINE - 1].into();
-            (matches[i], last[i]) = (
-                isa.equal(bucket, current[i]),
-                end as u64 | (end >> 64) as u64,
-            );
+            current.matches[i] = isa.equal(bucket, own[i]);
+            ends[i] = end as u64 | (end >> 64) as u64;
         }
-        let (found, full) = (!zeros(isa, &matches), !zeros(isa, &last));
-        let unsettled = full & !found | zeros(isa, current);
-        let mut block = Search {
-            start: range.start + at,
-            found: found & !unsettled,
-            keys,
-            shards,
-            places,
-        };
-        for i in set_bits(unsettled) {
-            let Place { shard, slot } = block.places[i];
-            prefetch(tables[shard].as_ptr(), slot + K::LINE);
-        }
-        for i in set_bits(unsettled) {
-            block.search(isa, i, None);
-        }
-        if keys.long.is_some() || shards[0].is_numbered() {
-            for i in set_bits(found & !unsettled) {
-                block.places[i].slot += matches[i].trailing_zeros() as usize;
+        (current.start, current.len) = (range.end - words.len(), own.len());
+        if !own.is_empty() {
+            let found = !zeros(isa, &current.matches) & u64::MAX >> (64 - own.len());
+            current.unsettled = !zeros(isa, &ends) & !found | zeros(isa, own);
+            current.found = found & !current.unsettled;
+            for i in set_bits(current.unsettled) {
+                let Place { shard, slot } = current.places[i];
+                prefetch(tables[shard].as_ptr(), slot + K::LINE);
             }
-            block.compare_long_strings(isa);
-        }
-        let (start, found, long) = (block.start, block.found, keys.long_bits(block.start));
-        if shards[0].is_numbered() {
-            for i in set_bits(found) {
-                numbers[i] = shards[places[i].shard].number(places[i].slot, long >> i & 1 == 1);
+            if keys.long.is_some() || shards[0].beside != Beside::Nothing {
+                current.find_slots(shards, keys);
             }
         }
-        visit(&Block {
-            start,
-            found,
-            len: current.len(),
-            numbers: &numbers,
-            shards: (shards.len(), places),
-        });
-        std::mem::swap(&mut places, &mut next);
+        if last.len > 0 {
+            last.settle(isa, shards, keys);
+            if shards[0].is_numbered() {
+                let long = keys.long_bits(last.start);
+                for i in set_bits(last.found) {
+                    let Place { shard, slot } = last.places[i];
+                    numbers[i] = shards[shard].number(slot, long >> i & 1 == 1);
+                }
+            }
+            visit(&Block {
+                start: last.start,
+                found: last.found,
+                len: last.len,
+                numbers: &numbers,
+                places: &last.places,
+            });
+        }
+        (last, current, next, words) = (current, next, last, later);
     }
 }
 
@@ -176,23 +174,32 @@ fn probe_perfect<K: Key>(
     range: Range<usize>,
     mut visit: impl FnMut(&Block),
 ) {
-    let (mut slots, mut numbers) = ([0; 64], [0; 64]);
+    let (mut slots, mut numbers, mut places) = ([0; 64], [0; 64], [Place::default(); 64]);
+    let in_heap = |slot: u32| match shard.beside {
+        Beside::Tally => shard.table.payloads[table.payload(slot)],
+        _ => table.payload(slot),
+    };
     for (start, words) in (range.start..)
         .step_by(64)
         .zip(keys.words[range].chunks(64))
     {
         let mut found = table.find(words, &mut slots);
-        if shard.is_numbered() {
-            (numbers.iter_mut().zip(&slots[..words.len()]))
-                .for_each(|(number, slot)| *number = table.payload(*slot) as u32);
+        let payloads = slots[..words.len()].iter().map(|slot| table.payload(*slot));
+        match shard.beside {
+            Beside::Nothing => {}
+            Beside::Number => (numbers.iter_mut().zip(payloads))
+                .for_each(|(number, payload)| *number = payload as u32),
+            Beside::Tally => {
+                (places.iter_mut().zip(payloads)).for_each(|(place, payload)| place.slot = payload)
+            }
         }
         let ties = found & keys.long_bits(start);
         for i in set_bits(ties) {
-            prefetch(shard.heap.as_ptr(), table.payload(slots[i]) + 16);
+            prefetch(shard.heap.as_ptr(), in_heap(slots[i]) + 16);
         }
         for i in set_bits(ties) {
             let (payload, long) = (
-                table.payload(slots[i]),
+                in_heap(slots[i]),
                 keys.long_bytes(start + i).unwrap_or_default(),
             );
             found ^= u64::from(!same_bytes(shard.long_string_at(payload, long.len()), long)) << i;
@@ -203,41 +210,77 @@ fn probe_perfect<K: Key>(
             found,
             len: words.len(),
             numbers: &numbers,
-            shards: (1, &[Place { shard: 0, slot: 0 }; 64]),
+            places: &places,
         });
     }
 }
 
-impl<K: Key, S: Deref<Target = Shard<K>>> Search<'_, K, S> {
-    /// Settles key `i` by the general search, from the bucket of its place on.
+impl Search {
     #[inline(always)]
-    fn search(&mut self, isa: impl Isa, i: usize, long: Option<&[u8]>) {
-        let (place, word) = (&mut self.places[i], self.keys.words[self.start + i]);
-        let slot = self.shards[place.shard].find(isa, word, place.slot / K::LINE * K::LINE, long);
-        place.slot = slot.unwrap_or(0);
-        self.found = self.found & !(1 << i) | u64::from(slot.is_ok()) << i;
+    fn new() -> Self {
+        Self {
+            start: 0,
+            len: 0,
+            found: 0,
+            unsettled: 0,
+            places: [Place::default(); 64],
+            matches: [0; 64],
+        }
     }
 
-    /// Takes back each long string that was found only because its hash collided.
+    /// Moves each key that was found from its bucket to its slot, and prefetches a long string's payload.
     #[inline(always)]
-    fn compare_long_strings(&mut self, isa: impl Isa) {
-        let (keys, ties) = (self.keys, self.found & self.keys.long_bits(self.start));
-        let place =
-            |block: &Self, i: usize| (&*block.shards[block.places[i].shard], block.places[i].slot);
-        // Three passes, so that the cache misses on payloads overlap, and then those on the heap.
-        for (shard, slot) in set_bits(ties).map(|i| place(self, i)) {
-            prefetch(shard.table.payloads.as_ptr(), slot);
+    fn find_slots<K: Key>(&mut self, shards: &[impl Deref<Target = Shard<K>>], keys: &Keys<K>) {
+        for i in set_bits(self.found) {
+            self.places[i].slot += self.matches[i].trailing_zeros() as usize;
         }
-        for (shard, slot) in set_bits(ties).map(|i| place(self, i)) {
+        for i in set_bits(self.found & keys.long_bits(self.start)) {
+            let Place { shard, slot } = self.places[i];
+            prefetch(shards[shard].table.payloads.as_ptr(), slot);
+        }
+    }
+
+    /// Searches on for the unsettled keys, and takes back each long string that was found only because its hash
+    /// collided.
+    #[inline(always)]
+    fn settle<K: Key>(
+        &mut self,
+        isa: impl Isa,
+        shards: &[impl Deref<Target = Shard<K>>],
+        keys: &Keys<K>,
+    ) {
+        for i in set_bits(self.unsettled) {
+            self.search(isa, i, (shards, keys), None);
+        }
+        let ties = self.found & keys.long_bits(self.start);
+        for i in set_bits(ties) {
+            let (shard, slot) = (&shards[self.places[i].shard], self.places[i].slot);
             prefetch(shard.heap.as_ptr(), shard.table.payloads[slot]);
             prefetch(shard.heap.as_ptr(), shard.table.payloads[slot] + 40);
         }
         for i in set_bits(ties) {
-            let ((shard, slot), long) = (place(self, i), keys.long_bytes(self.start + i));
-            if long.is_some_and(|long| !same_bytes(shard.long_string(slot, long.len()), long)) {
-                self.search(isa, i, long);
+            let (Place { shard, slot }, long) = (self.places[i], keys.long_bytes(self.start + i));
+            if long
+                .is_some_and(|long| !same_bytes(shards[shard].long_string(slot, long.len()), long))
+            {
+                self.search(isa, i, (shards, keys), long);
             }
         }
+    }
+
+    /// Settles key `i` by the general search, from the bucket of its place on.
+    #[inline(always)]
+    fn search<K: Key>(
+        &mut self,
+        isa: impl Isa,
+        i: usize,
+        (shards, keys): (&[impl Deref<Target = Shard<K>>], &Keys<K>),
+        long: Option<&[u8]>,
+    ) {
+        let (place, word) = (&mut self.places[i], keys.words[self.start + i]);
+        let slot = shards[place.shard].find(isa, word, place.slot / K::LINE * K::LINE, long);
+        place.slot = slot.unwrap_or(0);
+        self.found = self.found & !(1 << i) | u64::from(slot.is_ok()) << i;
     }
 }
 

@@ -1,4 +1,4 @@
-//! An exact set of [`Keys`] that many threads can fill, and that can number them.
+//! An exact set of [`Keys`] that many threads can fill, and that can number or count them.
 
 use std::hash::BuildHasher;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
@@ -6,7 +6,8 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 use foldhash::quality::RandomState;
 
 use super::keys::Keys;
-use super::shard::Shard;
+use super::shard::{Beside, Shard};
+use super::tallies::Tallies;
 use crate::error::Result;
 use crate::monitor::Reservation;
 use crate::simd::{Key, with_isa};
@@ -22,19 +23,24 @@ pub(crate) struct KeySet<K> {
 
 impl<K: Key> KeySet<K> {
     pub(crate) fn new(reservation: &Reservation) -> Self {
-        Self::with_numbers(false, reservation)
+        Self::with(Beside::Nothing, reservation)
     }
 
     /// A set that gives each key a number of its own: see [`KeySet::number`].
     pub(crate) fn numbered(reservation: &Reservation) -> Self {
-        Self::with_numbers(true, reservation)
+        Self::with(Beside::Number, reservation)
     }
 
-    fn with_numbers(numbered: bool, reservation: &Reservation) -> Self {
+    /// A set that counts how often each key was added.
+    pub(crate) fn tallied(reservation: &Reservation) -> Self {
+        Self::with(Beside::Tally, reservation)
+    }
+
+    fn with(beside: Beside, reservation: &Reservation) -> Self {
         // Enough that two threads seldom want the same one.
         let shards = (8 * (reservation.threads() - 1)).next_power_of_two();
         let hasher = RandomState::default();
-        let shard = |_| RwLock::new(Shard::new(hasher.clone(), numbered, reservation));
+        let shard = |_| RwLock::new(Shard::new(hasher.clone(), beside, reservation));
         Self {
             shards: (0..shards.min(MOST_SHARDS)).map(shard).collect(),
             hasher,
@@ -66,7 +72,7 @@ impl<K: Key> KeySet<K> {
             .collect()
     }
 
-    /// Adds `keys`. If the set is numbered, passes each row and its number to `numbers`.
+    /// Adds `keys`. If the set is numbered or tallied, passes each row to `numbers` once it is in, with any number.
     pub(crate) fn insert(
         &self,
         keys: &Keys<K>,
@@ -92,6 +98,27 @@ impl<K: Key> KeySet<K> {
         Ok(())
     }
 
+    /// Takes back the count that the key in `row` has added to this tallied set.
+    pub(crate) fn untally(&self, keys: &Keys<K>, row: usize) {
+        let shard = self.shards[self.shard_of(keys.words[row])].write();
+        with_isa!(isa => shard.unwrap_or_else(PoisonError::into_inner).untally(isa, keys, row));
+    }
+
+    /// Appends the tallies of every shard to `all`, and returns where each one's start.
+    pub(crate) fn append_tallies(&self, all: &mut Tallies) -> Vec<usize> {
+        let append = |shard: RwLockReadGuard<Shard<K>>| {
+            let start = all.slots();
+            all.append(&shard.table.tallies);
+            start
+        };
+        self.read().into_iter().map(append).collect()
+    }
+
+    #[inline(always)]
+    fn shard_of(&self, word: K) -> usize {
+        self.hasher.hash_one(word) as usize & (self.shards.len() - 1)
+    }
+
     /// Each shard that gets any of `keys`, with their rows.
     fn rows_by_shard(&self, keys: &Keys<K>) -> Vec<(usize, Vec<u32>)> {
         let (count, shards) = (keys.words.len(), self.shards.len());
@@ -102,8 +129,7 @@ impl<K: Key> KeySet<K> {
         let room = count / shards * 5 / 4;
         let mut rows = Vec::from_iter((0..shards).map(|shard| (shard, Vec::with_capacity(room))));
         for (row, word) in keys.words.iter().enumerate() {
-            let shard = self.hasher.hash_one(word) as usize & (shards - 1);
-            rows[shard].1.push(row as u32);
+            rows[self.shard_of(*word)].1.push(row as u32);
         }
         rows.retain(|(_, rows)| !rows.is_empty());
         rows

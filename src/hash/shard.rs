@@ -25,6 +25,16 @@ const MOST_PERFECT: usize = 1 << 17;
 /// Probes that save about the time that adding one key to a [`PerfectTable`] takes.
 const PROBES_PER_KEY: usize = 16;
 
+/// What a table keeps beside each key.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Beside {
+    Nothing,
+    /// Keys are numbered from 0 in the order of their arrival.
+    Number,
+    /// How often it was added.
+    Tally,
+}
+
 pub(crate) struct Shard<K> {
     /// A slot's payload is a long string's offset in the heap, or else the key's number.
     pub(super) table: Buckets<K>,
@@ -33,7 +43,7 @@ pub(crate) struct Shard<K> {
     len: usize,
     /// Whether the zero word, which has a slot of its own after the buckets, is in the set.
     has_zero: bool,
-    numbered: bool,
+    pub(super) beside: Beside,
     heap_reservation: Reservation,
     /// The keys that were looked up since the last change, until they have paid for `perfect`.
     probes: AtomicUsize,
@@ -43,17 +53,21 @@ pub(crate) struct Shard<K> {
 impl<K: Key> Shard<K> {
     /// A table that stands alone, outside any memory limit.
     pub(crate) fn unshared(numbered: bool) -> Self {
-        Self::new(RandomState::default(), numbered, &Reservation::default())
+        let beside = if numbered {
+            Beside::Number
+        } else {
+            Beside::Nothing
+        };
+        Self::new(RandomState::default(), beside, &Reservation::default())
     }
 
-    /// If it is `numbered`, keys are numbered from 0 in the order of their arrival.
-    pub(super) fn new(hasher: RandomState, numbered: bool, reservation: &Reservation) -> Self {
+    pub(super) fn new(hasher: RandomState, beside: Beside, reservation: &Reservation) -> Self {
         Self {
             table: Buckets::new(hasher, reservation),
             heap: Vec::new(),
             len: 0,
             has_zero: false,
-            numbered,
+            beside,
             heap_reservation: reservation.new_empty(),
             probes: AtomicUsize::new(0),
             perfect: OnceLock::new(),
@@ -65,7 +79,7 @@ impl<K: Key> Shard<K> {
     }
 
     pub(super) fn is_numbered(&self) -> bool {
-        self.numbered
+        self.beside == Beside::Number
     }
 
     /// Empties the table for about `expected` keys, keeping its memory.
@@ -76,7 +90,7 @@ impl<K: Key> Shard<K> {
         (self.len, self.has_zero) = (0, false);
     }
 
-    /// Adds the keys of `rows`. If the table is numbered, passes each row and number to `numbers`.
+    /// Adds the keys of `rows`. If the table is numbered or tallied, passes each row and any number to `numbers`.
     #[inline(always)]
     pub(crate) fn insert(
         &mut self,
@@ -87,8 +101,9 @@ impl<K: Key> Shard<K> {
     ) -> Result<()> {
         (self.probes, self.perfect) = Default::default();
         // Room for all, as if all were new.
-        let need_payloads = self.numbered || keys.long.is_some();
-        (self.table).reserve(isa, self.len + rows.len(), need_payloads)?;
+        let need_payloads = self.is_numbered() || keys.long.is_some();
+        let needs = [need_payloads, self.beside == Beside::Tally];
+        (self.table).reserve(isa, self.len + rows.len(), needs)?;
 
         let (mut ahead, mut homes) = (rows.clone(), [0; LOOKAHEAD]);
         for (home, row) in homes.iter_mut().zip(&mut ahead) {
@@ -106,14 +121,28 @@ impl<K: Key> Shard<K> {
                 Ok(slot) => slot,
                 Err(slot) => self.fill(slot, word, long)?,
             };
-            if self.numbered {
-                numbers(row, self.number(slot, long.is_some()));
+            match self.beside {
+                Beside::Nothing => {}
+                Beside::Number => numbers(row, self.number(slot, long.is_some())),
+                Beside::Tally => {
+                    self.table.tallies.add(slot, 1);
+                    numbers(row, 0);
+                }
             }
         }
         Ok(())
     }
 
+    /// Takes one from the tally of the key in `row`.
+    pub(super) fn untally(&mut self, isa: impl Isa, keys: &Keys<K>, row: usize) {
+        let (word, long) = (keys.words[row], keys.long_bytes(row));
+        if let Ok(slot) = self.find(isa, word, self.table.home(word), long) {
+            self.table.tallies.take(slot);
+        }
+    }
+
     /// The same keys and payloads in a quicker table, if that is worth having after so many more `probes`.
+    /// Tallies go by slot, so a key that has one gets its slot here as its payload there.
     pub(super) fn perfect(&self, probes: usize) -> Option<&PerfectTable<K>> {
         if self.perfect.get().is_none() {
             let probes = probes + self.probes.fetch_add(probes, Ordering::Relaxed);
@@ -122,7 +151,10 @@ impl<K: Key> Shard<K> {
             }
         }
         let build = || {
-            let payload = |slot| u32::try_from(*self.table.payloads.get(slot).unwrap_or(&0)).ok();
+            let payload = |slot| match self.beside {
+                Beside::Tally => u32::try_from(slot).ok(),
+                _ => u32::try_from(*self.table.payloads.get(slot).unwrap_or(&0)).ok(),
+            };
             let entries = self
                 .slots()
                 .map(|(slot, word)| Some((word, payload(slot)?)));
@@ -158,7 +190,7 @@ impl<K: Key> Shard<K> {
             self.table.payloads[slot] = self.heap.len();
             (self.heap).extend_from_slice(&(self.len as u32).to_le_bytes());
             self.heap.extend_from_slice(long);
-        } else if self.numbered {
+        } else if self.is_numbered() {
             self.table.payloads[slot] = self.len;
         }
         self.len += 1;
