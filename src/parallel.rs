@@ -1,12 +1,15 @@
 //! Sharing independent tasks among the threads that a [`Monitor`](crate::Monitor) allows.
 //!
 //! All calls in a process draw on one pool, so that many at once do not start many times the cores.
-//! The calling thread works too, and a call with one task never touches the pool.
+//! A call with one task never touches the pool. With more, the caller waits: if it worked too, Linux would
+//! often wake a helper on the caller's core, and leave another core idle for tens of milliseconds.
 
+use std::panic::resume_unwind;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
 
 use arrow_schema::ArrowError;
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{Scope, ThreadPool, ThreadPoolBuilder, current_thread_index};
 
 use crate::error::Result;
 use crate::monitor::Reservation;
@@ -25,6 +28,20 @@ fn pool() -> Result<Arc<ThreadPool>> {
     let builder = ThreadPoolBuilder::new().thread_name(|_| "ragged-kernel".to_owned());
     let pool = (builder.build()).map_err(|error| ArrowError::ExternalError(Box::new(error)))?;
     Ok(Arc::clone(&current.insert((process, Arc::new(pool))).1))
+}
+
+/// Waits for all that `start` spawns.
+fn in_pool<'a>(start: impl FnOnce(&Scope<'a>) + Send) -> Result<()> {
+    let pool = pool()?;
+    if current_thread_index() == pool.current_thread_index() {
+        pool.scope(start);
+    } else {
+        // A thread of another Rayon pool would run that pool's jobs while it waits, and one of those may need a
+        // lock that it holds. Joining a thread runs nothing.
+        thread::scope(|own| own.spawn(|| pool.scope(start)).join())
+            .unwrap_or_else(|panic| resume_unwind(panic));
+    }
+    Ok(())
 }
 
 /// Runs `work` on every task, in no particular order, until one fails or the monitor cancels.
@@ -58,12 +75,9 @@ pub(crate) fn for_each_with<T, S: Send>(
     };
     match &mut states[..] {
         [(own, _)] => drain(own),
-        all => pool()?.in_place_scope(|scope| {
-            let mut all = all.iter_mut().map(|(state, _)| state);
-            let own = all.next();
-            all.for_each(|state| scope.spawn(|_| drain(state)));
-            own.into_iter().for_each(drain);
-        }),
+        all => in_pool(|scope| {
+            (all.iter_mut()).for_each(|(state, _)| scope.spawn(|_| drain(state)));
+        })?,
     }
     let failure = lock(&failure).take();
     failure.map_or(Ok(states), Err)
