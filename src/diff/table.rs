@@ -16,6 +16,7 @@ use super::spilling::{Hybrid, Probe, Verdicts};
 use crate::equality::{check_comparable, matchable_plain_keys, plain_keys, plain_type};
 use crate::error::{Result, check_named, invalid};
 use crate::monitor::{Monitor, Reservation};
+use crate::parallel::for_each;
 
 /// The options of [`TableDiff::try_new`]. An [`IdxType`] alone converts into them.
 #[derive(Clone, Debug, Default)]
@@ -193,6 +194,13 @@ impl TableDiff {
     pub fn exclude(&self, y: &RecordBatch) -> Result<()> {
         self.hashed
             .extend(&self.y.keys(self.output.function, y, &self.x)?)
+    }
+
+    /// Adds several, on the monitor's threads.
+    pub fn exclude_batches(&self, y: &[RecordBatch]) -> Result<()> {
+        for_each(&self.hashed.reservation, y.iter(), |batch| {
+            self.exclude(batch)
+        })
     }
 
     /// The kept rows of a batch of `x` that has `rows_before` rows before it.

@@ -59,6 +59,11 @@ impl GraphBuilder {
         self.collector.add_edges(edges)
     }
 
+    /// Adds several batches, on the monitor's threads. After an error among them, [`GraphBuilder::finish`] fails.
+    pub fn add_batches(&self, edges: &[RecordBatch]) -> Result<()> {
+        self.collector.add_batches(edges)
+    }
+
     /// The graph.
     pub fn finish(self) -> Result<Graph> {
         Ok(Graph {

@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
-use super::build::{Collector, Edges};
+use super::build::{CHUNK, Collector, Edges};
 use super::call::{Argument, Binding, Input};
 use super::output::{GraphBatches, OutputOptions, Projection, Share};
 use super::question::Question;
@@ -14,12 +14,11 @@ use crate::error::{Result, failed, invalid};
 use crate::monitor::{Monitor, Reservation};
 
 /// Weak components replace their edges with a spanning forest once there are this many for each node,
-/// and at least the next number in all. That bounds their memory.
+/// and at least [`least_held_edges`] in all. That bounds their memory.
 const EDGES_A_NODE: usize = 8;
-const LEAST_HELD_EDGES: usize = 1 << 20;
 
-/// Rows of a large batch that are added between two looks at that bound.
-const SLICE: usize = 1 << 16;
+/// Chunks of edges that each thread adds between two looks at that bound.
+const CHUNKS_A_ROUND: usize = 32;
 
 /// A [`Question`] that is taking in its edges. Since it knows the question, it holds and builds only
 /// what that needs. To ask several, build a [`Graph`](super::Graph).
@@ -77,7 +76,7 @@ impl GraphQuery {
             &reservation,
         );
         let summarize_at = if question.summarizes() {
-            LEAST_HELD_EDGES
+            least_held_edges(&reservation)
         } else {
             usize::MAX
         };
@@ -97,12 +96,21 @@ impl GraphQuery {
 
     /// Adds a batch of edges. Any number of threads may do so at once.
     pub fn add_edges(&self, edges: &RecordBatch) -> Result<()> {
-        for start in (0..edges.num_rows().max(1)).step_by(SLICE) {
+        self.add_batches(std::slice::from_ref(edges))
+    }
+
+    /// Adds several, on the monitor's threads.
+    pub fn add_batches(&self, edges: &[RecordBatch]) -> Result<()> {
+        let chunks = Vec::from_iter(edges.iter().flat_map(|batch| {
+            let starts = (0..batch.num_rows().max(1)).step_by(CHUNK);
+            starts.map(|start| batch.slice(start, CHUNK.min(batch.num_rows() - start)))
+        }));
+        for round in chunks.chunks(CHUNKS_A_ROUND * self.reservation.threads()) {
             let collector = self
                 .collector
                 .read()
                 .unwrap_or_else(PoisonError::into_inner);
-            collector.add_edges(&edges.slice(start, SLICE.min(edges.num_rows() - start)))?;
+            collector.add_batches(round)?;
             if collector.rows() > self.summarize_at.load(Ordering::Relaxed) {
                 drop(collector);
                 self.summarize()?;
@@ -151,7 +159,7 @@ impl GraphQuery {
 
     fn add_summary(&self, full: Collector, collector: &Collector) -> Result<()> {
         let edges = full.finish()?;
-        let most = LEAST_HELD_EDGES.max(EDGES_A_NODE * edges.nodes.len());
+        let most = least_held_edges(&self.reservation).max(EDGES_A_NODE * edges.nodes.len());
         self.summarize_at.store(most, Ordering::Relaxed);
         let summary = answer(
             &self.question,
@@ -162,6 +170,11 @@ impl GraphQuery {
         )?;
         (summary.into_iter().flatten().flatten()).try_for_each(|batch| collector.add_chunk(&batch?))
     }
+}
+
+/// Making a summary takes time, so edges may take a sixteenth of the free memory, from 8 to 64 MiB.
+fn least_held_edges(reservation: &Reservation) -> usize {
+    (reservation.available() / 16).clamp(8 << 20, 64 << 20) / size_of::<[u32; 2]>()
 }
 
 /// Every call comes through here, whether or not its graph is kept. `None` says that an argument has a

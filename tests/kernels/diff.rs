@@ -8,7 +8,7 @@ use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, Field};
 use fastrand::Rng;
 use ragged_kernels::diff::{
-    IdxType, Repeats, TableDiff, list_diff, list_diff_with_repeats, list_lookup,
+    IdxType, Repeats, TableDiff, TableDiffOptions, list_diff, list_diff_with_repeats, list_lookup,
 };
 use ragged_layouts::{Kind, Value, decode, encode, seeds};
 
@@ -232,4 +232,18 @@ fn repeats_count_in_long_rows() {
             "seed {seed}"
         );
     }
+}
+
+#[test]
+fn counts_past_16_bits_survive_the_growth_of_their_set() {
+    let column = |values: Vec<i64>| batch(&[("v", &(Arc::new(Int64Array::from(values)) as _))]);
+    let x = column([0, 7].repeat(70_002));
+    let options = TableDiffOptions::default().with_repeats(Repeats::Count);
+    let diff = TableDiff::try_new(&x.schema(), &x.schema(), options).unwrap();
+    let y = [[0, 7].repeat(70_000), (7..300_000).collect()].map(column);
+    diff.exclude_batches(&y).unwrap();
+    let positions = Int64Array::from(vec![140_000, 140_002, 140_003]);
+    assert_eq!(diff.filter(&x, 0).unwrap().column(1).as_ref(), &positions);
+    let late = diff.exclude(&x).unwrap_err().to_string();
+    assert!(late.contains("all of `y` must come before `x`"), "{late}");
 }

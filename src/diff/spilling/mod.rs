@@ -46,7 +46,7 @@ pub(super) struct Hybrid {
     overflow: Mutex<Option<Overflow>>,
     has_overflowed: AtomicBool,
     round: usize,
-    reservation: Reservation,
+    pub(super) reservation: Reservation,
 }
 
 struct Overflow {

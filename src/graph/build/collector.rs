@@ -19,7 +19,7 @@ use super::ranks::rank;
 use crate::equality::check_uuids;
 use crate::error::{Result, failed, invalid};
 use crate::monitor::Reservation;
-use crate::parallel::lock;
+use crate::parallel::{for_each, lock};
 
 /// Rows coded at once: few enough to stay in cache, and to size the hash set closely.
 pub(crate) const CHUNK: usize = 8192;
@@ -75,6 +75,19 @@ impl Collector {
             Some(&Layout::default()),
             &self.reservation,
         )
+    }
+
+    /// As [`Collector::add_edges`] for each batch, on all threads.
+    pub(crate) fn add_batches(&self, batches: &[RecordBatch]) -> Result<()> {
+        let added = for_each(&self.reservation, batches.iter(), |batch| {
+            self.add_edges(batch)
+        });
+        // It is not known which of several got in.
+        added.inspect_err(|_| {
+            if batches.len() > 1 {
+                self.mark_incomplete();
+            }
+        })
     }
 
     /// Adds an edge for each row. A row with one NULL end declares the other as a node.

@@ -173,6 +173,48 @@ fn eight_threads_ask_one_graph_at_once() {
     });
 }
 
+/// A Rayon thread that waits runs its pool's other jobs, and these wait for what the first is building.
+#[test]
+fn the_jobs_of_a_callers_own_rayon_pool_ask_one_graph() {
+    let (_, edges) = layered(0, 40_000);
+    let (graph, call) = (keep(&edges), questions(&edges, 0, 30).remove(0));
+    let expected = once(&edges, &call, &pool(usize::MAX, 1, usize::MAX)).unwrap();
+    let own = rayon_core::ThreadPoolBuilder::new().num_threads(1).build();
+    own.unwrap().scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|_| {
+                let (monitor, output) = (pool(usize::MAX, 3, usize::MAX), OutputOptions::default());
+                let batches = graph.ask(&call.0, call.1.clone(), Some(monitor), output);
+                assert_eq!(digest(batches).unwrap(), expected);
+            });
+        }
+    });
+}
+
+#[test]
+fn several_batches_give_the_graph_of_one_unless_any_is_refused() {
+    let (_, edges) = layered(2, 10_000);
+    let mut batches = Vec::from_iter((0..30).map(|i| edges.slice(1000 * i, 1000)));
+    let build = |batches: &[RecordBatch]| {
+        let builder = GraphBuilder::try_new(edges.schema(), Some(pool(usize::MAX, 3, usize::MAX)))?;
+        builder.add_batches(batches).ok();
+        builder.finish()
+    };
+    let graph = build(&batches).unwrap();
+    for call in questions(&edges, 0, 30) {
+        let batches = graph.ask(&call.0, call.1.clone(), None, OutputOptions::default());
+        let expected = once(&edges, &call, &pool(usize::MAX, 1, usize::MAX));
+        assert_eq!(digest(batches).unwrap(), expected.unwrap(), "{:?}", call.0);
+    }
+    batches[7].remove_column(2);
+    assert!(
+        build(&batches)
+            .unwrap_err()
+            .to_string()
+            .contains("incomplete")
+    );
+}
+
 #[test]
 fn what_fits_on_one_thread_fits_on_64() {
     let (_, edges) = layered(0, 60_000);

@@ -141,7 +141,7 @@ impl DiffOperator {
     ) -> Result<Arc<TableDiff>> {
         let diff = self.kernel(&y.schema(), columns, Some(context))?;
         context
-            .consume(diff, y, TableDiff::exclude)
+            .consume(diff, y, TableDiff::exclude_batches)
             .await
             .map(Arc::new)
     }

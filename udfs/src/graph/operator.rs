@@ -174,7 +174,9 @@ impl Operator for GraphOperator {
                 (None, Some(edges)) => {
                     let query = GraphQuery::try_new(question, edges.schema(), arguments, monitor)
                         .map_err(from_kernel)?;
-                    let query = context.consume(query, edges, GraphQuery::add_edges).await?;
+                    let query = context
+                        .consume(query, edges, GraphQuery::add_batches)
+                        .await?;
                     Ok(context.stream_after(move || query.execute(output)))
                 }
                 (None, None) => internal_err!("a graph function has no edges"),

@@ -28,6 +28,10 @@ const HANDOVER: usize = 8;
 /// further one runs for each so many bytes, so that those stay a small part of it.
 const BYTES_A_THREAD: usize = 16 << 20;
 
+/// Threads wait for each other between two groups of batches, so those are large. But no reservation covers
+/// them, so under a memory limit a group has one batch for each so many bytes.
+const BYTES_A_BATCH: usize = 32 << 20;
+
 /// Asking reads several files, which takes longer than a small question does.
 static CORES: LazyLock<usize> =
     LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
@@ -101,25 +105,25 @@ impl KernelContext {
         self.monitor.threads
     }
 
-    /// Adds every batch of `input` to `state`, on all threads and in no particular order.
+    /// Adds every batch of `input` to `state`, a group at a time. The next group is read meanwhile.
     pub(crate) async fn consume<S: Send + Sync + 'static>(
         &self,
         state: S,
         input: SendableRecordBatchStream,
-        add: fn(&S, &RecordBatch) -> Result<(), ArrowError>,
+        add: fn(&S, &[RecordBatch]) -> Result<(), ArrowError>,
     ) -> Result<S> {
-        let state = Arc::new(state);
-        let steps = input
-            .try_chunks(HANDOVER)
+        let (state, threads) = (Arc::new(state), self.threads());
+        let each = (self.monitor.limit / threads / BYTES_A_BATCH).clamp(HANDOVER / 2, 4 * HANDOVER);
+        let mut groups = input
+            .try_chunks(each * threads)
             .map_err(|failure| failure.1)
-            .map_ok(|batches| {
-                let state = Arc::clone(&state);
-                self.offload(move || batches.iter().try_for_each(|batch| add(&state, batch)))
-            });
-        steps
-            .try_buffer_unordered(self.threads())
-            .try_collect::<()>()
-            .await?;
+            .fuse();
+        let mut next = groups.try_next().await?;
+        while let Some(group) = next {
+            let state = Arc::clone(&state);
+            let added = self.offload(move || add(&state, &group));
+            ((), next) = futures::try_join!(added, groups.try_next())?;
+        }
         Ok(Arc::into_inner(state).expect("every step has ended"))
     }
 

@@ -87,7 +87,7 @@ impl KeptGraph {
             .consume(
                 builder.map_err(from_kernel)?,
                 batches,
-                GraphBuilder::add_edges,
+                GraphBuilder::add_batches,
             )
             .await?;
         context.offload(move || builder.finish()).await.map(Self)
