@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 use std::hint::select_unpredictable;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Int64Type, UInt64Type};
@@ -72,9 +72,19 @@ impl Nodes {
     /// The values of `nodes`, in buffers of their own. [`NONE`] gives NULL.
     pub(crate) fn values(&self, nodes: Vec<u32>) -> Result<ArrayRef> {
         let present = || BooleanBuffer::collect_bool(nodes.len(), |row| nodes[row] != NONE);
-        let nulls = nodes.contains(&NONE).then(|| NullBuffer::new(present()));
+        // Unlike `contains`, this never stops early, and so compiles to vector code.
+        let has_none = nodes.iter().fold(false, |any, node| any | (*node == NONE));
+        let nulls = has_none.then(|| NullBuffer::new(present()));
         let indices = UInt32Array::new(nodes.into(), nulls);
-        self.keys.decode(&take_or_null(&self.sorted, &indices)?)
+        let integers = self.sorted.as_primitive_opt::<Int64Type>();
+        let keys: ArrayRef = match integers.map(|keys| &keys.values()[..]) {
+            // Where the nodes are consecutive integers, a value is a sum, and costs no cache miss.
+            Some([first, .., last]) if last.abs_diff(*first) == self.len() as u64 - 1 => {
+                Arc::new(indices.unary::<_, Int64Type>(|id| first.wrapping_add(id.into())))
+            }
+            _ => take_or_null(&self.sorted, &indices)?,
+        };
+        self.keys.decode(&keys)
     }
 
     /// For each of `keys`, its node's id, or [`NONE`] if it is no node. What a NULL gets is undefined.
