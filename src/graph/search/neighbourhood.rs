@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::graph::build::View;
 
 /// A step of exploring costs as much as making the arrays for this many nodes.
-const NODES_A_STEP: usize = 32;
+const NODES_A_STEP: usize = 128;
 
 /// The steps that any graph allows.
 const LEAST_STEPS: usize = 32;
