@@ -3,7 +3,7 @@
 //! It is a breadth-first search from each source (Moore, "The shortest path through a maze", 1959), and
 //! threads take sources in turn. Each search costs the edges that it reaches, and clears only what it set.
 
-use super::build::{Direction, View, sort_by};
+use super::build::{Direction, FEW, RUN, View, sort_by};
 use super::call::{Algorithm, ColumnType, Input, Role, Signature, Sources};
 use super::output::{Column, RowStream};
 use super::search::{Radius, Search, search_each};
@@ -72,8 +72,11 @@ impl Algorithm for ClosureOptions {
             most_rows: rows,
             max_depth: self.max_depth.unwrap_or(u64::MAX),
             seen: vec![false; nodes],
-            queue: vec![0],
+            queue: Vec::new(),
             depths: Vec::new(),
+            run: Vec::new(),
+            runs: 0,
+            scratch: Box::new([0; _]),
         })
     }
 }
@@ -83,9 +86,13 @@ struct Reach {
     max_depth: u64,
     /// Clear between searches.
     seen: Vec<bool>,
-    /// The rows' nodes, with room for one more. Each search uses its own as its queue.
+    /// The rows' nodes, and then spare room. Each search uses its own as its queue.
     queue: Vec<u32>,
     depths: Vec<u32>,
+    /// A copy of the nodes whose successors are being added to the queue, and how many such there have been.
+    run: Vec<u32>,
+    runs: usize,
+    scratch: Box<[u32; RUN * FEW]>,
 }
 
 impl Search for Reach {
@@ -95,6 +102,7 @@ impl Search for Reach {
     fn search(&mut self, graph: &View, source: u32) -> Result<usize> {
         let (first, seen) = (self.depths.len(), &mut self.seen[..]);
         let queue = &mut self.queue;
+        queue.resize(queue.len().max(first + 1), 0);
         (queue[first], seen[source as usize]) = (source, true);
         let (mut head, mut tail, mut depth) = (first, first + 1, 0);
         while head < tail {
@@ -102,25 +110,32 @@ impl Search for Reach {
             self.depths.resize(tail, depth);
             let is_at_rim = u64::from(depth) == self.max_depth;
             (head, depth) = (tail, depth + 1);
-            for at in level {
-                graph.reservation.check_at(at + 1)?;
-                let targets = if is_at_rim {
-                    &[]
-                } else {
-                    graph.edges.successors(queue[at])
-                };
-                // It grows as needed, so that a small question does not pay for the whole graph.
-                if tail + targets.len() >= queue.len() {
-                    let len = (self.most_rows + 1).min(2 * (tail + targets.len()));
-                    queue.reserve_exact(len - queue.len());
-                    queue.resize(len, 0);
-                }
-                let queue = &mut queue[..];
-                for target in targets {
-                    // Whether a node is new is unpredictable, so it is written either way.
-                    queue[tail] = *target;
-                    tail += usize::from(!std::mem::replace(&mut seen[*target as usize], true));
-                }
+            for start in level.clone().step_by(RUN).filter(|_| !is_at_rim) {
+                self.runs += 1;
+                graph.reservation.check_at(self.runs * RUN)?;
+                self.run.clear();
+                self.run
+                    .extend_from_slice(&queue[start..level.end.min(start + RUN)]);
+                graph.edges.flat_successors(
+                    &self.run,
+                    &mut self.scratch,
+                    #[inline(always)]
+                    |targets| {
+                        // It grows as needed, so that a small question does not pay for the whole graph.
+                        if tail + targets.len() >= queue.len() {
+                            let len = (self.most_rows + 1).min(2 * (tail + targets.len()));
+                            queue.reserve_exact(len - queue.len());
+                            queue.resize(len, 0);
+                        }
+                        let queue = &mut queue[..];
+                        for target in targets {
+                            // Whether a node is new is unpredictable, so it is written either way.
+                            queue[tail] = *target;
+                            tail +=
+                                usize::from(!std::mem::replace(&mut seen[*target as usize], true));
+                        }
+                    },
+                );
             }
         }
         queue[first..tail]

@@ -3,7 +3,7 @@
 use crate::simd::set_bits;
 
 /// One bit for each node.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct NodeSet(pub(crate) Vec<u64>);
 
 impl NodeSet {
@@ -26,6 +26,13 @@ impl NodeSet {
     #[inline(always)]
     pub(crate) fn insert(&mut self, node: u32) {
         self.0[node as usize / 64] |= 1 << (node % 64);
+    }
+
+    /// Tells whether `node` is new, and takes no branch on that.
+    #[inline(always)]
+    pub(crate) fn insert_new(&mut self, node: u32) -> bool {
+        let (word, bit) = (&mut self.0[node as usize / 64], 1 << (node % 64));
+        std::mem::replace(word, *word | bit) & bit == 0
     }
 
     #[inline(always)]

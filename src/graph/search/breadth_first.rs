@@ -1,16 +1,16 @@
 //! Fewest edges from the nearest source (Moore, "The shortest path through a maze", 1959), in time linear in the
 //! edges that are reached.
 //!
-//! A narrow level is expanded on one thread, in ascending order, so the first node to reach another is its least
-//! parent. Threads share a wide level. Each marks all successors in a bitmap of its own, which takes no branch
-//! and stays in its cache, and the bits that are new to the union are the next level, already in order.
+//! A narrow level is expanded on one thread. Threads share a wide one. Each marks all successors in a bitmap of
+//! its own, which takes no branch and stays in its cache, and the bits that are new to the union are the next
+//! level, already in order.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::tree::Tree;
 use crate::error::Result;
-use crate::graph::build::{FEW, NONE, NodeSet, NodeSorter, RUN, View};
+use crate::graph::build::{Adjacency, FEW, NONE, NodeSet, NodeSorter, RUN, View};
 use crate::graph::output::Column;
 use crate::parallel::{for_each, for_each_with};
 use crate::simd::with_isa;
@@ -36,6 +36,8 @@ pub(crate) fn breadth_first(
         seen: sources.clone(),
         parents: parents.collect(),
         found: Vec::new(),
+        found_from: Vec::new(),
+        scratch: Box::new([0; _]),
         sorter: NodeSorter::new(nodes),
     };
     for depth in 0.. {
@@ -44,9 +46,11 @@ pub(crate) fn breadth_first(
         if start == order.len() || u128::from(depth) == max_depth {
             break;
         }
+        graph.reservation.check()?;
         match is_wide(&order[start..], nodes) {
             true => search.expand_wide(&mut order, start)?,
-            false => search.expand_narrow(&mut order, start)?,
+            false if with_parents => search.expand_narrow_with_parents(&mut order, start),
+            false => search.expand_narrow(&mut order, start),
         }
     }
     Ok(Tree {
@@ -61,39 +65,47 @@ struct Search<'a> {
     graph: &'a View,
     seen: NodeSet,
     parents: Vec<AtomicU32>,
-    /// The nodes of a narrow level's next, each with its parent.
-    found: Vec<[u32; 2]>,
+    /// The nodes of a narrow level's next, alone or each with its parent.
+    found: Vec<u32>,
+    found_from: Vec<[u32; 2]>,
+    scratch: Box<[u32; RUN * FEW]>,
     sorter: NodeSorter,
 }
 
 impl Search<'_> {
     /// Appends the level that follows `order[start..]`.
-    fn expand_narrow(&mut self, order: &mut Vec<u32>, start: usize) -> Result<()> {
+    fn expand_narrow(&mut self, order: &mut Vec<u32>, start: usize) {
+        let (edges, level, mut len) = (&self.graph.edges, &order[start..], 0);
+        let (found, seen) = (&mut self.found, &mut self.seen);
+        with_isa!(_ => edges.flat_successors(level, &mut self.scratch, #[inline(always)] |targets| {
+            let found = room(found, len + targets.len(), edges);
+            for target in targets {
+                found[len] = *target;
+                len += usize::from(seen.insert_new(*target));
+            }
+        }));
+        self.sorter.sort(&mut self.found[..len]);
+        order.extend_from_slice(&self.found[..len]);
+    }
+
+    /// The level ascends, so the first node to reach another is its least parent.
+    fn expand_narrow_with_parents(&mut self, order: &mut Vec<u32>, start: usize) {
         let (edges, level, mut len) = (&self.graph.edges, &order[start..], 0);
         for (i, node) in level.iter().enumerate() {
-            self.graph.reservation.check_at(start + i)?;
             edges.prefetch_ahead(level, i);
-            let (targets, nodes) = (edges.successors(*node), edges.node_count());
-            if self.found.len() <= len + targets.len() {
-                self.found
-                    .resize(1 + nodes.min(len + targets.len()), [0; 2]);
-            }
-            let (found, seen) = (&mut self.found[..], &mut self.seen);
+            let targets = edges.successors(*node);
+            let found = room(&mut self.found_from, len + targets.len(), edges);
             for target in targets {
                 found[len] = [*target, *node];
-                len += usize::from(!seen.contains(*target));
-                seen.insert(*target);
+                len += usize::from(self.seen.insert_new(*target));
             }
         }
         let next = order.len();
-        order.extend(self.found[..len].iter().map(|[node, _]| node));
-        if !self.parents.is_empty() {
-            for [node, parent] in &self.found[..len] {
-                *self.parents[*node as usize].get_mut() = *parent;
-            }
+        for [node, parent] in &self.found_from[..len] {
+            *self.parents[*node as usize].get_mut() = *parent;
+            order.push(*node);
         }
         self.sorter.sort(&mut order[next..]);
-        Ok(())
     }
 
     fn expand_wide(&mut self, order: &mut Vec<u32>, start: usize) -> Result<()> {
@@ -132,4 +144,17 @@ impl Search<'_> {
         next.iter().for_each(|node| order.push(node));
         Ok(())
     }
+}
+
+/// `found` with room for `most` of the nodes, and one more: an item is written before it is known to be new.
+#[inline(always)]
+fn room<'a, T: Copy + Default>(
+    found: &'a mut Vec<T>,
+    most: usize,
+    edges: &Adjacency,
+) -> &'a mut [T] {
+    if found.len() <= most {
+        found.resize(1 + most.min(edges.node_count()), T::default());
+    }
+    found
 }
