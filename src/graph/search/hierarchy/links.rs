@@ -1,5 +1,6 @@
 //! Edges and shortcuts, grouped by one of their ends.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use crate::error::Result;
@@ -7,12 +8,32 @@ use crate::graph::search::lengths::Lengths;
 use crate::monitor::Reservation;
 
 /// An edge, a shortcut or a whole way, that leads to `node`. The least one wins.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Link<D> {
     pub(super) distance: D,
     /// The edges that it stands for.
     pub(super) depth: u32,
     pub(super) node: u32,
+}
+
+impl<D: Copy + Ord> Ord for Link<D> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.cost(), self.node).cmp(&(other.cost(), other.node))
+    }
+}
+
+impl<D: Copy + Ord> PartialOrd for Link<D> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+
+    /// A heap asks this, and the answer is unpredictable, so it takes no branch.
+    #[inline(always)]
+    fn le(&self, other: &Self) -> bool {
+        let rest = |link: &Self| u64::from(link.depth) << 32 | u64::from(link.node);
+        (self.distance < other.distance)
+            | (self.distance == other.distance) & (rest(self) <= rest(other))
+    }
 }
 
 impl<D: Copy + Ord> Link<D> {
