@@ -13,7 +13,7 @@ use super::radix_heap::RadixHeap;
 use super::tree::Tree;
 use crate::error::{Result, failed};
 use crate::graph::build::{NONE, NodeSet, NodeSorter, View};
-use crate::simd::prefetch;
+use crate::simd::{prefetch, with_isa};
 
 /// The best way to a node that is known so far. The least one wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +30,8 @@ pub(crate) struct Dijkstra<'a, L: Lengths> {
     /// Has an entry for each time that a node's distance fell. Only the last one counts.
     queue: RadixHeap<L::Length>,
     settled: NodeSet,
+    /// Room for offers, each with the node that it is made to.
+    offers: [(Offer<L::Length>, u32); 64],
 }
 
 impl<'a, L: Lengths> Dijkstra<'a, L> {
@@ -57,17 +59,14 @@ impl<'a, L: Lengths> Dijkstra<'a, L> {
             best: vec![Self::UNREACHED; nodes],
             queue: RadixHeap::new(&reservation),
             settled: NodeSet::new(nodes),
+            offers: [(Self::UNREACHED, NONE); _],
         };
         for source in sources.iter() {
             search.best[source as usize].distance = Default::default();
             search.queue.push(Default::default(), source)?;
         }
-        let weights = graph
-            .edges
-            .all_values()
-            .iter()
-            .map(|value| lengths.of(*value));
-        let lightest = weights.min().unwrap_or_default();
+        let weights = graph.edges.all_values().iter();
+        let lightest = with_isa!(_ => weights.fold(lengths.too_great(), |least, value| least.min(lengths.of(*value))));
         let mut order = Vec::with_capacity(nodes);
         let (mut distances, mut depths) = (Vec::with_capacity(nodes), Vec::with_capacity(nodes));
         let past_bound = bound.saturating_add(1).try_into().unwrap_or(L::Length::MAX);
@@ -169,7 +168,7 @@ impl<'a, L: Lengths> Dijkstra<'a, L> {
 
     /// For each node of `order` that has no entry in `depths` yet.
     fn make_offers(&mut self, order: &[u32], depths: &mut Vec<u32>) -> Result<()> {
-        let edges = &self.graph.edges;
+        let (edges, mut len) = (&self.graph.edges, 0);
         for (i, node) in order.iter().enumerate().skip(depths.len()) {
             self.graph.reservation.check_at(i)?;
             edges.prefetch_ahead(order, i);
@@ -183,19 +182,32 @@ impl<'a, L: Lengths> Dijkstra<'a, L> {
             } = self.best[*node as usize];
             depths.push(depth);
             for (target, weight) in edges.successors(*node).iter().zip(edges.values(*node)) {
-                let distance = self.lengths.add(distance, self.lengths.of(*weight));
                 let offer = Offer {
-                    distance,
+                    distance: self.lengths.add(distance, self.lengths.of(*weight)),
                     depth: depth + 1,
                     parent: *node,
                 };
-                let best = &mut self.best[*target as usize];
-                if distance < best.distance {
-                    self.queue.push(distance, *target)?;
-                    *best = offer;
-                } else if offer < *best {
-                    *best = offer;
+                // Whether an offer stands a chance is unpredictable, so it is written either way.
+                self.offers[len] = (offer, *target);
+                len += usize::from(offer.distance <= self.best[*target as usize].distance);
+                if len == self.offers.len() {
+                    self.accept(std::mem::take(&mut len))?;
                 }
+            }
+        }
+        self.accept(len)
+    }
+
+    /// Takes each of the first `len` offers that is its node's best.
+    #[inline]
+    fn accept(&mut self, len: usize) -> Result<()> {
+        for (offer, node) in &self.offers[..len] {
+            let best = &mut self.best[*node as usize];
+            if offer.distance < best.distance {
+                self.queue.push(offer.distance, *node)?;
+                *best = *offer;
+            } else if offer < best {
+                *best = *offer;
             }
         }
         Ok(())
