@@ -10,6 +10,7 @@
 use super::build::{Adjacency, Direction, NONE, NodeSet, View};
 use super::call::{Algorithm, ColumnType, Input, Signature, Sources};
 use super::output::{Column, RowStream, Rows};
+use super::search::Dfs;
 use crate::error::Result;
 use crate::monitor::Reservation;
 use crate::simd::prefetch;
@@ -110,44 +111,26 @@ struct Preorder {
 
 impl Preorder {
     fn of(graph: &View, sources: &NodeSet) -> Result<Self> {
-        let (edges, count) = (&graph.edges, graph.node_count());
-        let (mut numbers, mut visited) = (vec![NONE; count], NodeSet::new(count));
-        let [mut nodes, mut parents] = [(); 2].map(|()| Vec::with_capacity(count + 1));
+        let (count, sources) = (graph.node_count(), Vec::from_iter(sources.iter()));
+        let [mut nodes, mut parents, mut path] = [(); 3].map(|()| Vec::with_capacity(count + 1));
         nodes.push(NONE);
         parents.push(ROOT);
-        // Each node on the path, as its number and its untried edges.
-        let (mut path, mut sources) = (Vec::<[u32; 3]>::with_capacity(count), sources.iter());
-        loop {
-            let is_new = |node: &u32| !visited.contains(*node);
-            let (node, parent) = match path.last_mut() {
-                None => match sources.find(is_new) {
-                    Some(source) => (source, ROOT),
-                    None => {
-                        return Ok(Self {
-                            numbers,
-                            nodes,
-                            parents,
-                        });
-                    }
-                },
-                Some([number, next, end]) => {
-                    let untried = &edges.targets()[*next as usize..*end as usize];
-                    let Some(i) = untried.iter().position(is_new) else {
-                        path.pop();
-                        continue;
-                    };
-                    *next += i as u32 + 1;
-                    (untried[i], *number)
-                }
-            };
+        // The numbers from the root down to the last node.
+        path.push(ROOT);
+        for visit in Dfs::try_new(graph, &sources)? {
             graph.reservation.check_at(nodes.len())?;
-            let (number, span) = (nodes.len() as u32, edges.span(node));
-            visited.insert(node);
-            numbers[node as usize] = number;
-            nodes.push(node);
-            parents.push(parent);
-            path.push([number, span.start as u32, span.end as u32]);
+            path.truncate(visit.depth as usize + 1);
+            parents.push(path[visit.depth as usize]);
+            path.push(nodes.len() as u32);
+            nodes.push(visit.node);
         }
+        let mut numbers = vec![NONE; count];
+        (nodes.iter().zip(0..).skip(1)).for_each(|(node, number)| numbers[*node as usize] = number);
+        Ok(Self {
+            numbers,
+            nodes,
+            parents,
+        })
     }
 }
 
@@ -170,11 +153,22 @@ fn semidominators(
     let mut climbed = Vec::new();
     for number in (1..count).rev() {
         reservation.check_at(number as usize)?;
-        if let Some(later) = (number as usize).checked_sub(4).filter(|later| *later > 8) {
-            reversed.prefetch_span(walk.nodes[later - 8]);
-            reversed.prefetch_successors(walk.nodes[later - 4]);
-            (reversed.successors(walk.nodes[later]).iter())
-                .for_each(|node| prefetch(walk.numbers.as_ptr(), *node as usize));
+        // Each of these loads tells where the next one lies.
+        if let Some(later) = walk.nodes[..number as usize]
+            .last_chunk::<32>()
+            .filter(|later| later[0] != NONE)
+        {
+            reversed.prefetch_span(later[0]);
+            reversed.prefetch_successors(later[8]);
+            for node in reversed.successors(later[16]) {
+                prefetch(walk.numbers.as_ptr(), *node as usize);
+            }
+            for node in reversed.successors(later[24]) {
+                prefetch(
+                    links.as_ptr(),
+                    walk.numbers[*node as usize].max(number) as usize,
+                );
+            }
         }
         let node = walk.nodes[number as usize];
         let mut least = if sources.contains(node) { ROOT } else { NONE };

@@ -1,6 +1,7 @@
 //! What several questions share.
 
 mod breadth_first;
+mod depth_first;
 mod dijkstra;
 mod factors;
 mod find_cycle;
@@ -25,6 +26,7 @@ mod waiting;
 mod walk;
 
 pub(crate) use breadth_first::breadth_first;
+pub(crate) use depth_first::Dfs;
 pub(crate) use dijkstra::Dijkstra;
 pub(crate) use factors::{Factors, Floats, Integers};
 pub(crate) use hierarchy::{Hierarchy, Upward};
@@ -36,7 +38,6 @@ pub(crate) use pairs::{Pair, PairSearch, grouped};
 pub(crate) use path_sums::{PathSum, distances, products};
 pub(crate) use per_source::{CHUNK, Search, search_each};
 pub(crate) use roots::hops_from;
-pub(crate) use shortcuts::Shortcuts;
 pub(crate) use strong_components::StrongComponents;
 pub(crate) use two_way::TwoWay;
 pub(crate) use two_way_hops::TwoWayHops;

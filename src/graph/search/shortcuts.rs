@@ -3,7 +3,7 @@
 //! The walk learns its next node only from the last, so its cache misses cannot overlap, and each step
 //! has two: the node's offset, and then its successors. A node's *shortcut* is its first successor
 //! that was unvisited a while ago. If that is still unvisited the step needs nothing else, and
-//! shortcuts take far less of the cache than edges do.
+//! shortcuts take far less of the cache than edges do. That one miss for each step is what bounds the walk.
 
 use std::hint::select_unpredictable;
 
