@@ -7,6 +7,7 @@
 //! Most large graphs have one *giant* component that holds most edges. An edge between two of its known members
 //! can be skipped, and a bit for each node stays in the cache far longer than the pointers do.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -22,8 +23,8 @@ const LOOKAHEAD: usize = 16;
 /// Nodes that a thread takes at a time, and edges that it joins at a time.
 const RUN: usize = 1 << 13;
 
-/// The edges of each node that are enough to join most of a giant component.
-const FIRST_EDGES: usize = 2;
+/// The successors of each node among which it looks for a first parent.
+const FIRST_EDGES: usize = 4;
 
 pub(crate) struct Forest {
     parents: Vec<AtomicU32>,
@@ -59,26 +60,26 @@ impl Forest {
         Ok(forest)
     }
 
-    /// The first few edges of each node find the giant, as in Afforest (Sutton, Ben-Nun and Barak, 2018).
+    /// Two edges of each node find the giant, as in Afforest (Sutton, Ben-Nun and Barak, 2018).
     pub(crate) fn of_graph(graph: &View) -> Result<Self> {
         let (edges, nodes, reservation) = (&*graph.edges, graph.node_count(), &graph.reservation);
-        let forest = Self::new(nodes);
+        let forest = Self::hooked(edges, reservation)?;
         let runs = || {
             (0..nodes)
                 .step_by(RUN)
                 .map(|start| start as u32..nodes.min(start + RUN) as u32)
         };
-        let scratch = (0, || vec![[0; 2]; FIRST_EDGES * RUN + 1]);
-        for_each_with(reservation, runs(), scratch, |first, run| {
+        let parent = |node: u32| forest.parents[node as usize].load(Relaxed);
+        let scratch = (0, || vec![[0; 2]; RUN + 1]);
+        for_each_with(reservation, runs(), scratch, |last, run| {
             let mut len = 0;
             for node in run {
                 let span = edges.span(node);
-                for (i, target) in edges.block(span.start)[..FIRST_EDGES].iter().enumerate() {
-                    first[len] = [node, *target];
-                    len += usize::from(i < span.len());
-                }
+                let target = edges.block(span.end.saturating_sub(1))[0];
+                last[len] = [parent(node), parent(target)];
+                len += usize::from(!span.is_empty() & (last[len][0] != last[len][1]));
             }
-            forest.join_all(&first[..len], |_, _| ());
+            forest.join_all(&last[..len], |_, _| ());
             Ok(())
         })?;
         let _bits = reservation.sibling(nodes / 8)?;
@@ -91,7 +92,7 @@ impl Forest {
                     open.clear();
                 }
             };
-            // The edges that end outside the giant, and then the further ones that start there.
+            // The edges that end outside the giant, and then those that start there.
             let (span, mut from) = (
                 edges.span(run.start).start..edges.span(run.end - 1).end,
                 run.start,
@@ -109,11 +110,42 @@ impl Forest {
                 }
             }
             for from in run.filter(|node| !giant.contains(*node)) {
-                let further = edges.successors(from).iter().skip(FIRST_EDGES);
-                further.for_each(|to| add([from, *to]));
+                (edges.successors(from).iter()).for_each(|to| add([from, *to]));
             }
             forest.join_all(open, |_, _| ());
             open.clear();
+            Ok(())
+        })?;
+        Ok(forest)
+    }
+
+    /// The forest in which each node hangs under the least of its first successors, if that is smaller. A node
+    /// writes only its own pointer, so this takes no exchange, and no branch either.
+    fn hooked(edges: &Adjacency, reservation: &Reservation) -> Result<Self> {
+        let mut parents = vec![0; edges.node_count()];
+        for_each(
+            reservation,
+            parents.chunks_mut(RUN).enumerate(),
+            |(i, parents)| {
+                for (node, parent) in ((i * RUN) as u32..).zip(parents) {
+                    let span = edges.span(node);
+                    let first = edges.block(span.start)[..FIRST_EDGES].iter().enumerate();
+                    *parent = first.fold(node, |least, (i, target)| {
+                        least.min(select_unpredictable(i < span.len(), *target, node))
+                    });
+                }
+                Ok(())
+            },
+        )?;
+        let forest = Self {
+            parents: parents.into_iter().map(AtomicU32::new).collect(),
+        };
+        // A parent is smaller than its child, so most point at their root by the child's turn.
+        for_each(reservation, forest.parents.chunks(RUN), |parents| {
+            for parent in parents {
+                let grandparent = &forest.parents[parent.load(Relaxed) as usize];
+                parent.store(grandparent.load(Relaxed), Relaxed);
+            }
             Ok(())
         })?;
         Ok(forest)
