@@ -7,7 +7,7 @@
 //! stops at the last such edge. Memory is one set of bits a node, never the closure. At worst
 //! the time is that of a pass over the edges for each 256 nodes.
 
-use super::build::{Adjacency, NodeSet, Order, View, WeightType, sort_by};
+use super::build::{Adjacency, NodeSet, Order, View, WeightType};
 use super::call::{Algorithm, ColumnType, Input, Signature};
 use super::output::{Column, RowStream, Rows};
 use super::search::OnCycle;
@@ -78,11 +78,12 @@ fn implied(graph: &View, on_cycle: OnCycle, from: &[u32], to: &[u32]) -> Result<
     let nodes = graph.node_count();
     let scratch = graph
         .reservation
-        .sibling(4 * nodes + from.len() * (size_of::<Edge>() + 12))?;
+        .sibling(12 * nodes + from.len() * (size_of::<Edge>() + 12))?;
     // A component's members all take the position of its first, which is its smallest.
-    let mut positions = vec![0; nodes];
+    let (mut positions, mut order) = (vec![0; nodes], Vec::with_capacity(nodes));
     for (position, step) in (0..).zip(graph.toposort(None, on_cycle)?) {
         let step = step?;
+        order.push(step.node as usize);
         let is_first = step.node == step.component;
         positions[step.node as usize] = if is_first {
             position
@@ -91,17 +92,23 @@ fn implied(graph: &View, on_cycle: OnCycle, from: &[u32], to: &[u32]) -> Result<
         };
     }
     let ordered = graph.edges.relabelled(&positions, &scratch)?;
-    let edges = (0..)
-        .zip(from.iter().zip(to))
-        .map(|(row, (from, to))| Edge {
-            from: positions[*from as usize],
-            to: positions[*to as usize],
+    let mut first_rows = vec![0; nodes + 1];
+    from.iter()
+        .for_each(|node| first_rows[*node as usize + 1] += 1);
+    (0..nodes).for_each(|node| first_rows[node + 1] += first_rows[node]);
+    let mut edges = Vec::with_capacity(from.len());
+    // A longer path needs another edge to start with.
+    for node in order
+        .into_iter()
+        .filter(|node| ordered.span(positions[*node]).len() > 1)
+    {
+        let own = (first_rows[node]..first_rows[node + 1]).map(|row| Edge {
+            from: positions[node],
+            to: positions[to[row as usize] as usize],
             row,
         });
-    // A longer path needs another edge to start with.
-    let in_doubt = |edge: &Edge| edge.from != edge.to && ordered.span(edge.from).len() > 1;
-    let mut edges = Vec::from_iter(edges.filter(in_doubt));
-    sort_by(&mut edges, &scratch, |a, b| a.from.cmp(&b.from))?;
+        edges.extend(own.filter(|edge| edge.from != edge.to));
+    }
     let mut by_start = Vec::from_iter(edges.chunk_by(|a, b| a.from == b.from));
     let in_doubt = |starts: &[&[Edge]]| starts.iter().map(|edges| edges.len()).sum::<usize>();
     let most = by_start.chunks(WIDTH).map(in_doubt).max().unwrap_or(0);
