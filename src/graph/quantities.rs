@@ -13,6 +13,7 @@ use super::call::{Algorithm, ColumnType, Input, Role, Signature, Sources};
 use super::output::{Column, RowStream};
 use super::search::{Factors, Floats, Integers, OnCycle, Search, search_each};
 use crate::error::{Result, failed};
+use crate::simd::prefetch;
 
 const NAME: &str = "graph_quantities";
 
@@ -128,7 +129,9 @@ impl<F: Factors> Search for Rollup<F> {
         (queue[0], totals[source as usize]) = (source, F::ONE);
         let (mut head, mut tail) = (0, 1);
         while head < tail {
+            graph.edges.prefetch_ahead(&queue[..tail], head);
             for target in graph.edges.successors(queue[head]) {
+                prefetch(totals.as_ptr(), *target as usize);
                 queue[tail] = *target;
                 tail += usize::from(waiting[*target as usize] == 0);
                 waiting[*target as usize] += 1;

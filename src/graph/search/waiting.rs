@@ -20,6 +20,7 @@ type Scratch = Box<[u32; RUN * FEW]>;
 const MANY: u8 = u8::MAX;
 
 /// The counts are atomic so that threads can share a wide level. One thread alone just loads and stores.
+/// Sharing gains little while the counts fit one core's cache, since their lines then travel between cores.
 #[derive(Debug)]
 pub(crate) struct Waiting {
     /// Every edge reaches into these at random, so they are as small as can be.
