@@ -88,7 +88,6 @@ impl Avx2 {
 
 impl Isa for Avx2 {
     const SCAN_COST: usize = 6;
-    const HAS_LANE_MASKS: bool = false;
 
     fn run<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]

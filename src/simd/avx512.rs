@@ -108,7 +108,6 @@ impl Avx512 {
 
 impl Isa for Avx512 {
     const SCAN_COST: usize = 3;
-    const HAS_LANE_MASKS: bool = true;
 
     fn run<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,lzcnt,popcnt")]

@@ -31,9 +31,6 @@ pub(crate) trait Isa: Copy {
     /// Rough cycles that [`Isa::absent`] spends on four lines, for each key of `y`.
     const SCAN_COST: usize;
 
-    /// Whether comparing and selecting among 64-bit lanes is as cheap as adding them.
-    const HAS_LANE_MASKS: bool;
-
     /// Runs `work` compiled for this instruction set.
     fn run<R>(self, work: impl FnOnce() -> R) -> R;
 

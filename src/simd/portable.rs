@@ -9,7 +9,6 @@ pub(crate) struct Portable;
 
 impl Isa for Portable {
     const SCAN_COST: usize = 24;
-    const HAS_LANE_MASKS: bool = false;
 
     fn run<R>(self, work: impl FnOnce() -> R) -> R {
         work()

@@ -45,8 +45,19 @@ pub(super) fn cut<const END: bool>(
         // Rows that share a dictionary's value share its cut.
         return gather(function, &cuts, dictionary);
     }
-    let (strings, nulls) = Strings::new(s, rows)?;
     let lengths = Integers::new(length, length.len())?;
+    let cut = Cut::<END> {
+        function,
+        text: is_text(&data_type),
+        data_type: &data_type,
+    };
+    if let ([length], None) = (&lengths.values[..], &lengths.nulls)
+        && let Ok(budget @ ..=INLINE) = usize::try_from(*length)
+        && let Some(cuts) = cut.short_views(s, budget).filter(|_| s.len() == rows)
+    {
+        return Ok(cuts);
+    }
+    let (strings, nulls) = Strings::new(s, rows)?;
     let constant = length.len() == 1;
     let nulls = match &lengths.nulls {
         Some(null) if constant && null.is_null(0) => return Ok(new_null_array(&data_type, rows)),
@@ -61,24 +72,9 @@ pub(super) fn cut<const END: bool>(
         return Err(failed(function, fault));
     }
 
-    let cut = Cut::<END> {
-        function,
-        text: is_text(&data_type),
-        data_type: &data_type,
-    };
     // A negative length is left only in a NULL row, where it may as well keep everything.
     let budget = |length: &i64| usize::try_from(*length).unwrap_or(usize::MAX);
     match lengths.values[..] {
-        [length]
-            if budget(&length) <= INLINE
-                && matches!(data_type, DataType::Utf8View | DataType::BinaryView) =>
-        {
-            let budget = budget(&length);
-            let range = |string: PaddedBytes| cut.range(string, budget);
-            let views = cut_short::<END>(&strings.into_views()?, budget, cut.text, range);
-            // SAFETY: text was UTF-8, and is cut between characters.
-            Ok(unsafe { views.into_array_unchecked(&data_type, nulls) })
-        }
         [length] => {
             let budget = budget(&length);
             if let (Strings::Small(strings), DataType::Utf8, ..=STRIDE) =
@@ -180,6 +176,17 @@ impl<const END: bool> Cut<'_, END> {
             at = if END == FRONT { at - 1 } else { at + 1 };
         }
         if END == FRONT { 0..at } else { at..string.len }
+    }
+
+    /// For a `budget` of at most [`INLINE`] bytes, if `strings` are views.
+    fn short_views(self, strings: &dyn Array, budget: usize) -> Option<ArrayRef> {
+        let range = move |string: PaddedBytes| self.range(string, budget);
+        let views = match strings.as_string_view_opt() {
+            Some(text) => cut_short::<END>(text, budget, true, range),
+            None => cut_short::<END>(strings.as_binary_view_opt()?, budget, false, range),
+        };
+        // SAFETY: text was UTF-8, and is cut between characters. A NULL row is now empty.
+        Some(unsafe { views.into_array_unchecked(self.data_type, strings.nulls().cloned()) })
     }
 
     /// For a `budget` of at most [`STRIDE`] bytes of text, which bounds the result without a pass over it.
