@@ -35,7 +35,6 @@ pub use table::plan::kept::register_graph;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::diff::operator::DiffOperator;
-    pub use crate::diff::shared::ShareDifferences;
     pub use crate::error::{advise, from_kernel};
     pub use crate::file::format::WriteOnlyFormat;
     pub use crate::file::location::{Location, follow_links};
@@ -49,6 +48,7 @@ pub mod internal {
     pub use crate::table::context::KernelContext;
     pub use crate::table::exec::node::TableExec;
     pub use crate::table::exec::sealed::{seal, unseal};
+    pub use crate::table::exec::shared::ShareResults;
     pub use crate::table::function::{Bind, Invocation, TableFunction};
     pub use crate::table::operator::{Demand, Operator};
     pub use crate::table::plan::call::{Call, coalesced};

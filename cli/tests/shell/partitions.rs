@@ -28,7 +28,7 @@ fn a_table_in_memory_is_evened_out_in_order() {
 fn a_difference_is_probed_where_it_is_read() {
     let sql = "SELECT sum(idx * value) FROM list_diff((SELECT * FROM range(100000)), odd)";
     let plan = run(&format!("EXPLAIN FORMAT indent {sql}")).unwrap();
-    assert!(plan.contains("SharedDiffExec: partitions=2"), "{plan}");
+    assert!(plan.contains("SharedExec: partitions=2"), "{plan}");
     let kept = (0..100_000_i64).filter(|n| n % 2 == 0 || *n > 1000);
     assert_eq!(last_line(sql), kept.map(|n| n * n).sum::<i64>().to_string());
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use datafusion::execution::SessionStateBuilder;
 use datafusion::prelude::SessionContext;
-use datafusion_ragged::internal::ShareDifferences;
+use datafusion_ragged::internal::ShareResults;
 
 use even_partitions::EvenPartitions;
 use path_batches::SmallPathBatches;
@@ -21,6 +21,6 @@ pub fn register_tuning(ctx: &SessionContext) {
         .with_session_id(ctx.session_id())
         .with_physical_optimizer_rule(Arc::new(EvenPartitions))
         .with_physical_optimizer_rule(Arc::new(SmallPathBatches))
-        .with_physical_optimizer_rule(Arc::new(ShareDifferences));
+        .with_physical_optimizer_rule(Arc::new(ShareResults));
     *ctx.state_ref().write() = builder.build();
 }

@@ -5,7 +5,6 @@ pub(crate) mod gather;
 pub(crate) mod keep;
 pub(crate) mod lookup;
 pub(crate) mod operator;
-pub(crate) mod shared;
 
 mod constant;
 mod parameters;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::arrow::error::ArrowError;
+use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::{Result, internal_err};
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::prelude::DataFrame;
@@ -16,9 +17,10 @@ use super::second_pass;
 use crate::error::from_kernel;
 use crate::options::{Options, choice};
 use crate::parameter::names;
-use crate::table::context::KernelContext;
+use crate::table::context::{KernelContext, joined};
 use crate::table::function::{Bind, TableFunction};
 use crate::table::operator::{Demand, Operator, in_batches};
+use crate::table::share::{share, share_slow};
 
 pub(super) fn prepare(kernel: TableDiffOptions, options: &Options) -> Result<Bind, ArrowError> {
     let repeats = options.choice("repeats")?.unwrap_or_default();
@@ -133,7 +135,7 @@ impl DiffOperator {
     }
 
     /// The same, with the whole of `y`.
-    pub(super) async fn load(
+    async fn load(
         &self,
         y: SendableRecordBatchStream,
         columns: &[usize],
@@ -147,7 +149,7 @@ impl DiffOperator {
     }
 
     /// Probes the batches of `x` on all cores, and emits the result in order.
-    pub(super) async fn filter(
+    async fn filter(
         &self,
         diff: Arc<TableDiff>,
         x: SendableRecordBatchStream,
@@ -215,10 +217,58 @@ impl Operator for DiffOperator {
         };
         difference.try_flatten_stream().boxed()
     }
+
+    /// Each stream takes a batch of `x`, and probes it itself.
+    fn run_shared(
+        self: Arc<Self>,
+        mut inputs: Vec<SendableRecordBatchStream>,
+        demand: Demand,
+        context: KernelContext,
+        count: usize,
+    ) -> Vec<BoxStream<'static, Result<RecordBatch>>> {
+        // The earliest of some repeats is found only in order.
+        if self.repeats == Repeats::Count {
+            return share_slow(self.run(inputs, demand, context), count);
+        }
+        let (x, y, time) = (inputs.remove(0), inputs.remove(0), context.time.clone());
+        // In a task of its own, as polling `y` may take long.
+        let start = async move {
+            let diff = self.load(y, &demand.columns, &context).await?;
+            if diff.is_spilled() {
+                return Ok(self
+                    .filter(diff, x, context)
+                    .await?
+                    .map_ok(Turn::Kept)
+                    .boxed());
+            }
+            let probe = move |(batch, before)| Turn::Probe(Arc::clone(&diff), batch, before);
+            Ok(numbered(x, context.batch_size()).map_ok(probe).boxed())
+        };
+        let turns = async { joined(SpawnedTask::spawn(start)).await };
+        let take = move |turn: Result<Turn>| match turn? {
+            Turn::Probe(diff, batch, before) => {
+                let _timer = time.timer();
+                diff.filter(&batch, before).map_err(from_kernel)
+            }
+            Turn::Kept(batch) => Ok(batch),
+        };
+        let shares = share(turns.try_flatten_stream().boxed(), count).into_iter();
+        shares
+            .map(|turns| turns.map(take.clone()).boxed())
+            .collect()
+    }
+}
+
+/// What one of several streams gets when it is its turn.
+enum Turn {
+    /// A batch of `x`, with the number of rows before it.
+    Probe(Arc<TableDiff>, RecordBatch, usize),
+    /// Rows of the result, if `y` has spilled.
+    Kept(RecordBatch),
 }
 
 /// The batches of `x`, of at most `batch_size` rows, each with the number of rows before it.
-pub(super) fn numbered(
+fn numbered(
     x: SendableRecordBatchStream,
     batch_size: usize,
 ) -> impl Stream<Item = Result<(RecordBatch, usize)>> + Send {

@@ -10,4 +10,5 @@ pub(crate) mod operator;
 
 pub(crate) mod exec;
 pub(crate) mod plan;
+pub(crate) mod share;
 mod spill;

@@ -14,6 +14,7 @@ use futures::stream::{self, BoxStream, StreamExt};
 use ragged_kernels::graph::Graph;
 
 use super::context::KernelContext;
+use super::share::share_slow;
 use crate::options::Options;
 
 /// A table function that knows its options, and the columns of its relations.
@@ -75,6 +76,17 @@ pub trait Operator: Any + Debug + Send + Sync {
         demand: Demand,
         context: KernelContext,
     ) -> BoxStream<'static, Result<RecordBatch>>;
+
+    /// The same as `count` streams, each of whose rows keep their order. Any of them may get any batch.
+    fn run_shared(
+        self: Arc<Self>,
+        inputs: Vec<SendableRecordBatchStream>,
+        demand: Demand,
+        context: KernelContext,
+        count: usize,
+    ) -> Vec<BoxStream<'static, Result<RecordBatch>>> {
+        share_slow(self.run(inputs, demand, context), count)
+    }
 }
 
 /// The part of a result that a query wants.

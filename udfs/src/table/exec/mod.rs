@@ -3,4 +3,4 @@
 pub(crate) mod node;
 pub(crate) mod ordered_input;
 pub(crate) mod sealed;
-pub(crate) mod share;
+pub(crate) mod shared;

@@ -3,9 +3,30 @@
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Wake, Waker};
 
-use futures::stream::{self, BoxStream, StreamExt};
+use datafusion::common::Result;
+use datafusion::common::runtime::SpawnedTask;
+use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
 
+use super::context::joined;
 use crate::lock::lock;
+
+/// As [`share`], for `items` that may take long to poll. A task of its own does that, a little ahead.
+pub(crate) fn share_slow<T: Send + 'static>(
+    items: BoxStream<'static, Result<T>>,
+    count: usize,
+) -> Vec<BoxStream<'static, Result<T>>> {
+    let start = async move {
+        let (sender, receiver) = futures::channel::mpsc::channel(2 * count);
+        // Sending fails only once no reader is left.
+        let task = SpawnedTask::spawn(async move {
+            items.map(Ok).forward(sender).await.ok();
+            Ok(None)
+        });
+        // Joining passes on a panic, which would otherwise look like the end of the items.
+        receiver.chain(stream::once(joined(task)).try_filter_map(async |none| Ok(none)))
+    };
+    share(stream::once(start).flatten().boxed(), count)
+}
 
 /// `count` streams that give each of `items` once among them. Polling `items` has to be quick.
 ///
