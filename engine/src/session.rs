@@ -26,7 +26,7 @@ use crate::read::csv::file_name::CsvFileNames;
 use crate::read::readers::{FileResolver, READERS};
 use crate::read::tables::{FileTables, PatternTableFactory};
 use crate::read::wait::wait;
-use crate::rules::register_tuning;
+use crate::rules::with_tuning;
 
 /// How many of the largest holders an out-of-memory error names.
 const NAMED_CONSUMERS: NonZeroUsize = NonZeroUsize::new(3).unwrap();
@@ -61,8 +61,7 @@ pub fn local_context(
         .with_config(config)
         .with_runtime_env(runtime.build_arc()?)
         .with_ragged();
-    let ctx = SessionContext::new_with_state(state.build());
-    register_tuning(&ctx);
+    let ctx = SessionContext::new_with_state(with_tuning(state).build());
     register_corrections(&ctx)?;
     with_files(ctx)
 }
