@@ -12,15 +12,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use datafusion::arrow::array::{
     Array, ArrayRef, ArrowNativeTypeOp, AsArray, BooleanArray, PrimitiveArray,
 };
-use datafusion::arrow::datatypes::{ArrowPrimitiveType, DataType, FieldRef, Int64Type, UInt64Type};
+use datafusion::arrow::compute::cast;
+use datafusion::arrow::datatypes::{
+    ArrowPrimitiveType, DataType, FieldRef, Int32Type, Int64Type, UInt64Type,
+};
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::utils::SingleRowListArrayBuilder;
-use datafusion::common::{DataFusionError, Result, ScalarValue, exec_datafusion_err};
+use datafusion::common::{DFSchema, DataFusionError, Result, ScalarValue, exec_datafusion_err};
 use datafusion::functions_aggregate::sum::{Sum, sum_udaf};
 use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
 use datafusion::logical_expr::utils::AggregateOrderSensitivity;
 use datafusion::logical_expr::{
-    Accumulator, AggregateUDF, AggregateUDFImpl, EmitTo, ExprSchemable, GroupsAccumulator,
+    Accumulator, AggregateUDF, AggregateUDFImpl, EmitTo, Expr, ExprSchemable, GroupsAccumulator,
     LogicalPlan, ReversedUDAF, Signature, Volatility,
 };
 use datafusion_functions_aggregate_common::aggregate::groups_accumulator::prim_op::PrimitiveGroupsAccumulator;
@@ -32,7 +35,7 @@ const INTEGERS: [DataType; 2] = [DataType::Int64, DataType::UInt64];
 pub(super) fn function() -> AggregateUDF {
     CheckedSum(Signature::uniform(
         1,
-        INTEGERS.into(),
+        [&INTEGERS[..], &[DataType::Int32]].concat(),
         Volatility::Immutable,
     ))
     .into()
@@ -46,11 +49,26 @@ pub(super) fn correct(plan: LogicalPlan) -> Rewritten {
                 && INTEGERS.contains(&argument.get_type(schema)?)
             {
                 *sum = Arc::new(function());
+                spare_cast(&mut expr, schema)?;
                 return Ok(Transformed::yes(expr));
             }
             Ok(Transformed::no(expr))
         })
     })
+}
+
+/// DataFusion widens an Int32 before it adds it, which takes longer than adding does.
+fn spare_cast(sum: &mut Expr, schema: &DFSchema) -> Result<()> {
+    if let Expr::AggregateFunction(call) = sum
+        && !call.params.distinct
+        && let [wide] = &mut call.params.args[..]
+        && wide.get_type(schema)? == DataType::Int64
+        && let Expr::Cast(cast) = wide
+        && cast.expr.get_type(schema)? == DataType::Int32
+    {
+        *wide = std::mem::take(&mut cast.expr);
+    }
+    Ok(())
 }
 
 fn overflow(data_type: DataType) -> DataFusionError {
@@ -72,7 +90,10 @@ impl AggregateUDFImpl for CheckedSum {
     }
 
     fn return_type(&self, arguments: &[DataType]) -> Result<DataType> {
-        Ok(arguments[0].clone())
+        Ok(match &arguments[0] {
+            DataType::Int32 => DataType::Int64,
+            wide => wide.clone(),
+        })
     }
 
     fn state_fields(&self, arguments: StateFieldsArgs) -> Result<Vec<FieldRef>> {
@@ -129,28 +150,44 @@ impl<T: ArrowPrimitiveType<Native: Into<i128> + Eq + Hash>> Total<T> {
 
     /// Adds `values` if `sign` is 1, and takes them out if it is -1.
     fn add(&mut self, values: &ArrayRef, sign: i64) {
-        let values = values.as_primitive::<T>();
         self.count += sign * (values.len() - values.null_count()) as i64;
         let change: i128 = match &mut self.repeats {
-            None => {
-                // Taking the NULL rows out again is much faster than to ask of each row whether it is one.
-                let number = |row: usize| -> i128 { values.value(row).into() };
-                let hidden = (values.nulls())
-                    .map_or(0, |nulls| (!nulls.inner()).set_indices().map(number).sum());
-                (0..values.len()).map(number).sum::<i128>() - hidden
-            }
+            None => match values.as_primitive_opt::<Int32Type>() {
+                Some(narrow) => exact_sum(narrow),
+                None => exact_sum(values.as_primitive::<T>()),
+            },
             Some(repeats) => {
                 let is_first_or_last = |value: &T::Native| {
                     let before = repeats.remove(value).unwrap_or(0);
                     repeats.extend((before + sign > 0).then_some((*value, before + sign)));
                     before == 0 || before + sign == 0
                 };
-                let changed = values.iter().flatten().filter(is_first_or_last);
+                let changed = values
+                    .as_primitive::<T>()
+                    .iter()
+                    .flatten()
+                    .filter(is_first_or_last);
                 changed.map(Into::into).sum()
             }
         };
         self.total += i128::from(sign) * change;
     }
+}
+
+fn exact_sum<T: ArrowPrimitiveType<Native: Into<i128>>>(values: &PrimitiveArray<T>) -> i128 {
+    // The two halves of each value are added apart, as that compiles to vector code.
+    let parts = values.values().chunks(1 << 30).map(|part| {
+        let (high, low) = part.iter().fold((0_i64, 0_i64), |(high, low), value| {
+            let value: i128 = (*value).into();
+            (high + (value >> 32) as i64, low + i64::from(value as u32))
+        });
+        (i128::from(high) << 32) + i128::from(low)
+    });
+    // Taking the NULL rows out again is much faster than to ask of each row whether it is one.
+    let number = |row: usize| -> i128 { values.value(row).into() };
+    let hidden =
+        (values.nulls()).map_or(0, |nulls| (!nulls.inner()).set_indices().map(number).sum());
+    parts.sum::<i128>() - hidden
 }
 
 impl<T> Accumulator for Total<T>
@@ -230,7 +267,8 @@ impl GroupsAccumulator for GroupTotals {
         filter: Option<&BooleanArray>,
         group_count: usize,
     ) -> Result<()> {
-        (self.totals).update_batch(values, groups, filter, group_count)?;
+        let values = [cast(&values[0], &self.data_type)?];
+        (self.totals).update_batch(&values, groups, filter, group_count)?;
         match self.has_overflowed.load(Ordering::Relaxed) {
             true => Err(overflow(self.data_type.clone())),
             false => Ok(()),
@@ -254,7 +292,7 @@ impl GroupsAccumulator for GroupTotals {
         values: &[ArrayRef],
         filter: Option<&BooleanArray>,
     ) -> Result<Vec<ArrayRef>> {
-        self.totals.convert_to_state(values, filter)
+        (self.totals).convert_to_state(&[cast(&values[0], &self.data_type)?], filter)
     }
 
     fn size(&self) -> usize {
