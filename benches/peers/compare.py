@@ -115,22 +115,27 @@ def compare_graphs(name: str, args: argparse.Namespace) -> list[Result]:
 
 
 def compare_python(args: argparse.Namespace) -> None:
-    from through_python import DIRECT, measure_expression, measure_python  # Only this mode needs the package.
+    from through_python import DIRECT, KEPT, measure_expression, measure_python  # Only this mode needs the package.
 
     print(
-        "| Workload | The shell, ms | `sql`, ms | Over the shell | Direct call, ms | Over the shell |\n|---|--:|--:|--:|--:|--:|"
+        "| Workload | `sql`, ms | The shell's | Ratio | Direct call, ms | The shell's | Ratio |\n|---"
+        + "|--:" * 6
+        + "|"
     )
     for name in DIRECT:
-        files = input_files(args.data, name)
+        files, same_work = input_files(args.data, name), replace(MAIN[name], timed=KEPT.get(name, MAIN[name].timed))
         turns = [
-            (measure_ragged(args.shell, MAIN[name], files).ms, *apart(measure_python, name, files))
+            (
+                *(measure_ragged(args.shell, each, files).ms for each in (MAIN[name], same_work)),
+                *apart(measure_python, name, files),
+            )
             for _ in range(args.rounds)
         ]
-        shell, sql, direct = map(min, zip(*turns, strict=True))
-        print(
-            f"| `{name}` | {shell:.1f} | {sql:.1f} | {sql / shell:.2f} | {direct:.1f} | {direct / shell:.2f} |",
-            flush=True,
+        shell, keeping, sql, direct = map(min, zip(*turns, strict=True))
+        cells = " | ".join(
+            f"{ours:.0f} | {base:.0f} | {ours / base:.2f}" for ours, base in [(sql, shell), (direct, keeping)]
         )
+        print(f"| `{name}` | {cells} |", flush=True)
     name = "diff_const_str"
     files, index = input_files(args.data, name), [idiom.engine for idiom in MAIN[name].peers].index("polars")
     pairs = [(apart(measure_expression, files), apart(measure_peer, name, index, files)) for _ in range(args.rounds)]

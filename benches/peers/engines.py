@@ -88,6 +88,8 @@ def measure_ragged(shell: Path, workload: Workload, files: dict[str, Path], thre
     loads = [f"CREATE {kinds[t]} {t} AS SELECT {columns[t]} FROM '{quoted(file)}'" for t, file in files.items()]
     statements = [*loads, "SELECT 0", *[workload.timed] * (1 + RUNS), workload.checksum]
     command = [str(shell), "-q", "--format", "nd-json", "-c", *statements]
+    if threads == 1:  # Otherwise a kernel and the query around it would still have a core each.
+        command = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *command]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=shell_environment(threads)) as process:
         assert process.stdout is not None
         answers = [(timeit.default_timer(), line) for line in process.stdout]

@@ -57,10 +57,9 @@ def print_growth(rows: Iterable[tuple[str, list[Measurement]]]) -> None:
 
 
 def print_threads(rows: Iterable[tuple[str, list[float]]]) -> None:
-    """By Amdahl's law, two threads take `serial + (1 - serial) / 2` of one thread's time."""
-    print("| Workload | One thread, ms | Two, ms | Serial share |\n|---|--:|--:|--:|")
+    print("| Workload | One core, ms | Two, ms | Times as fast |\n|---|--:|--:|--:|")
     for name, (one, two) in rows:
-        print(f"| `{name}` | {one:.0f} | {two:.0f} | {2 * two / one - 1:.0%} |", flush=True)
+        print(f"| `{name}` | {one:.0f} | {two:.0f} | {one / two:.2f} |", flush=True)
 
 
 def print_repeats(rows: Iterable[tuple[str, list[float]]]) -> None:

@@ -19,6 +19,11 @@ DIRECT: dict[str, Callable[..., Any]] = {
     "diff_table_int": lambda t, u: ragged.list_diff(t.select(["x", "pos"]), u),
     "toposort": lambda t: ragged.graph_toposort(t),
 }
+# The workloads' queries only count or sum these results. A direct call gives all of their columns, and keeps them.
+KEPT = {
+    "diff_table_int": "CREATE OR REPLACE TABLE r AS SELECT * FROM list_diff((SELECT x, pos FROM t), u); SELECT 0",
+    "toposort": "CREATE OR REPLACE TABLE r AS SELECT * FROM graph_toposort(t); SELECT 0",
+}
 
 
 def best_ms(work: Callable[[], object]) -> float:

@@ -160,6 +160,8 @@ MAIN = {
 SCHEDULE = whole(
     lambda r, n: inputs.tasks(r, n * 1_000_000), "SELECT count(node), sum(slack) FROM graph_schedule(t, u)", []
 )
+# The shell prints nothing when a graph is built, so a second statement marks the end.
+BUILD = whole(digraph, "CREATE OR REPLACE GRAPH g AS SELECT * FROM t; SELECT 0", [])
 
 
 def streets(r: Rng, n: int) -> Tables:
@@ -291,5 +293,5 @@ VARIANTS = {
     "dfs.text": renamed("dfs", lambda column: column.cast(pa.string()), "'0'"),
     **{f"{b}.{shape.__name__}": shaped(b, shape) for b in ["toposort", "dfs"] for shape in [inputs.chain, inputs.star]},
 }
-WORKLOADS = MAIN | VARIANTS | GRAPHS | {"schedule": SCHEDULE}
-TABLE_FUNCTIONS = [name for name, w in WORKLOADS.items() if "." not in name and re.search(r"FROM \w+\(", w.timed)]
+WORKLOADS = MAIN | VARIANTS | GRAPHS | {"schedule": SCHEDULE, "build": BUILD}
+TABLE_FUNCTIONS = [name for name, w in WORKLOADS.items() if "." not in name and re.search(r"FROM \w+\(|GRAPH", w.timed)]
