@@ -5,15 +5,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::ValueEnum;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use datafusion::error::Result;
 use datafusion::prelude::SessionContext;
-use datafusion_cli::print_format::PrintFormat;
-use datafusion_cli::print_options::{MaxRows, PrintOptions};
 use ragged_engine::{STACK_BYTES, ScriptOnStdin};
 
 use crate::interrupt::Interrupts;
+use crate::printing::{ALL_ROWS, Format, Printing, max_rows};
 use crate::prompt::prompt;
 use crate::shell::{Flow, Script, Shell};
 
@@ -29,12 +26,12 @@ pub struct ShellArgs {
     file: Vec<PathBuf>,
 
     /// How to print results
-    #[arg(long, default_value = "table", value_parser = formats())]
-    format: PrintFormat,
+    #[arg(long, default_value = "table")]
+    format: Format,
 
     /// The most rows that the table format shows: a number, or inf [default: 40 on a terminal, else inf]
-    #[arg(long)]
-    maxrows: Option<MaxRows>,
+    #[arg(long, value_parser = max_rows)]
+    maxrows: Option<usize>,
 
     /// Bind $NAME to this text, wherever a literal can stand; as an integer where one must
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameter)]
@@ -43,15 +40,6 @@ pub struct ShellArgs {
     /// Print only results
     #[arg(short, long)]
     quiet: bool,
-}
-
-/// `datafusion-cli`'s, and the usual name for one of them.
-fn formats() -> impl TypedValueParser<Value = PrintFormat> {
-    let known = PrintFormat::value_variants()
-        .iter()
-        .filter_map(ValueEnum::to_possible_value);
-    PossibleValuesParser::new(known.chain(["jsonl".into()]))
-        .map(|name| ValueEnum::from_str(&name, false).unwrap_or(PrintFormat::NdJson))
 }
 
 fn parameter(text: &str) -> Result<(String, String), &'static str> {
@@ -80,21 +68,19 @@ pub async fn run(ctx: SessionContext, args: ShellArgs) -> Result<()> {
             .into_iter()
             .map(|text| Script { name: None, text }),
     );
-    let options = PrintOptions {
+    let printing = Printing {
         format: args.format,
-        quiet: args.quiet,
-        maxrows: args.maxrows.unwrap_or(match io::stdout().is_terminal() {
-            true => MaxRows::Limited(40),
-            false => MaxRows::Unlimited,
+        max_rows: args.maxrows.unwrap_or(match io::stdout().is_terminal() {
+            true => 40,
+            false => ALL_ROWS,
         }),
-        color: false,
-        instrumented_registry: Arc::default(),
+        is_quiet: args.quiet,
     };
     let parameters = args
         .parameters
         .into_iter()
         .map(|(name, value)| (name, value.into()));
-    let mut shell = Shell::new(ctx, options, parameters.collect());
+    let mut shell = Shell::new(ctx, printing, parameters.collect());
     if scripts.is_empty() && io::stdin().is_terminal() {
         if !args.quiet {
             println!(

@@ -1,9 +1,19 @@
-//! `\h`. `datafusion-cli`'s own knows only SQL statements.
+//! What `\h` and `\?` print.
 
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::Documentation;
 use datafusion_ragged::scalar_functions;
 use ragged_engine::table_functions;
+
+pub(crate) const COMMANDS: &str = r"Commands:
+  \h                 list ragged's functions
+  \h NAME            describe a function
+  \d                 list the tables
+  \d NAME            describe a table
+  \i FILE            run a script
+  \pset format NAME  print results as table, csv, tsv, json or jsonl
+  \quiet true|false  print only results, or their time too
+  \q                 quit";
 
 /// How each of our functions is called.
 pub(crate) fn overview() -> String {

@@ -1,12 +1,14 @@
-//! The `ragged` shell. This library only lets the cluster's client share it, and is no API.
+//! The `ragged` shell. This library only lets the wheel and the cluster's client share it, and is no API.
 #![doc(hidden)]
 #![forbid(unsafe_code)]
 
 mod args;
+mod command;
 mod completion;
 mod help;
 mod interrupt;
 mod output;
+mod printing;
 mod progress;
 mod prompt;
 mod script;
@@ -15,4 +17,4 @@ mod shell;
 mod stores;
 
 pub use args::{ShellArgs, run, run_main};
-pub use session::local_context;
+pub use command::main;

@@ -6,20 +6,21 @@ use std::sync::Arc;
 use datafusion::arrow::array::{Array, ArrayRef, LargeStringArray, RecordBatch};
 use datafusion::arrow::json::writer::{JsonArray, LineDelimited};
 use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
+use datafusion::arrow::util::pretty::pretty_format_batches_with_options;
 use datafusion::arrow::{csv, json};
 use datafusion::error::Result;
-use datafusion::execution::SendableRecordBatchStream;
-use datafusion::execution::memory_pool::MemoryReservation;
+use datafusion::execution::memory_pool::MemoryConsumer;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_plan::spill::get_record_batch_memory_size;
-use datafusion_cli::print_format::PrintFormat;
 use futures::TryStreamExt;
 
+use crate::printing::Format;
 use crate::progress::Progress;
 
 /// Prints all rows of `batches` in a text `format`, and returns their number.
 pub(crate) async fn stream(
     mut batches: SendableRecordBatchStream,
-    format: PrintFormat,
+    format: Format,
     progress: &Progress,
 ) -> Result<usize> {
     let (schema, mut rows) = (batches.schema(), 0);
@@ -28,17 +29,13 @@ pub(crate) async fn stream(
     let mut print = |batch: &RecordBatch, is_first: bool| -> Result<()> {
         let mut out = BufWriter::new(io::stdout().lock());
         match format {
-            PrintFormat::NdJson => json().build::<_, LineDelimited>(&mut out).write(batch)?,
-            PrintFormat::Json => {
+            Format::Jsonl => json().build::<_, LineDelimited>(&mut out).write(batch)?,
+            Format::Json => {
                 array.write(batch)?;
                 out.write_all(&std::mem::take(array.get_mut()))?;
             }
             _ => {
-                let delimiter = if format == PrintFormat::Tsv {
-                    b'\t'
-                } else {
-                    b','
-                };
+                let delimiter = if format == Format::Tsv { b'\t' } else { b',' };
                 let writer = csv::WriterBuilder::new()
                     .with_header(is_first)
                     .with_delimiter(delimiter);
@@ -60,29 +57,45 @@ pub(crate) async fn stream(
     if has_columns && rows == 0 {
         print(&RecordBatch::new_empty(schema), true)?;
     }
-    if has_columns && format == PrintFormat::Json {
+    if has_columns && format == Format::Json {
         array.finish()?;
         io::stdout().write_all(&[array.into_inner(), vec![b'\n']].concat())?;
     }
     Ok(rows)
 }
 
-/// The batches that hold more than the first `shown` rows, if there are more, and the number of all rows.
-pub(crate) async fn collect(
+/// Prints the first `shown` rows of `batches` as a table, and returns the number of all rows.
+pub(crate) async fn table(
     mut batches: SendableRecordBatchStream,
     shown: usize,
-    reservation: &MemoryReservation,
-) -> Result<(Vec<RecordBatch>, usize)> {
+    task: &TaskContext,
+    progress: &Progress,
+) -> Result<usize> {
+    let reservation = MemoryConsumer::new("the table to print").register(task.memory_pool());
     let (mut kept, mut rows) = (Vec::new(), 0);
     while let Some(batch) = batches.try_next().await? {
-        let count = batch.num_rows();
-        if rows <= shown {
+        if rows < shown && batch.num_rows() > 0 {
             reservation.try_grow(get_record_batch_memory_size(&batch))?;
-            kept.push(batch);
+            kept.push(batch.slice(0, batch.num_rows().min(shown - rows)));
         }
-        rows += count;
+        rows += batch.num_rows();
     }
-    Ok((kept, rows))
+    progress.finish();
+    if batches.schema().fields().is_empty() || shown == 0 {
+        return Ok(rows);
+    }
+    if kept.is_empty() {
+        kept.push(RecordBatch::new_empty(batches.schema()));
+    }
+    let options = FormatOptions::try_from(&task.session_config().options().format)?;
+    let mut table = pretty_format_batches_with_options(&kept, &options)?.to_string();
+    if let Some(last_line) = table.rfind('\n').filter(|_| rows > shown) {
+        let padding = (table.len() - last_line).saturating_sub("\n| .|".len());
+        let dots = format!("\n| .{}|", " ".repeat(padding));
+        table.insert_str(last_line, &dots.repeat(3));
+    }
+    writeln!(io::stdout(), "{table}")?;
+    Ok(rows)
 }
 
 /// `batch` with its nested columns as text, since Arrow's CSV writer refuses them.

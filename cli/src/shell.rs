@@ -1,25 +1,23 @@
 //! Running statements and commands, and stopping at the first failure.
 
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use datafusion::arrow::datatypes::Schema;
+use clap::ValueEnum;
 use datafusion::common::{exec_datafusion_err, exec_err, plan_err};
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::SessionStateBuilder;
-use datafusion::execution::memory_pool::MemoryConsumer;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::execution_plan::EmissionType;
 use datafusion::physical_plan::{ExecutionPlanProperties, execute_stream};
 use datafusion::prelude::SessionContext;
 use datafusion::sql::parser;
 use datafusion::sql::sqlparser::ast;
-use datafusion_cli::command::{Command, OutputFormat};
-use datafusion_cli::print_format::PrintFormat;
-use datafusion_cli::print_options::{MaxRows, PrintOptions};
 use ragged_engine::{Parameters, Statement};
 
+use crate::printing::{ALL_ROWS, Format, Printing};
 use crate::progress::{Progress, RunningPlan};
 use crate::script::{Step, steps};
 use crate::{help, output, stores};
@@ -60,13 +58,13 @@ pub(crate) enum Flow {
 
 pub(crate) struct Shell {
     pub(crate) ctx: SessionContext,
-    options: PrintOptions,
+    printing: Printing,
     parameters: Parameters,
     running: Arc<RunningPlan>,
 }
 
 impl Shell {
-    pub(crate) fn new(ctx: SessionContext, options: PrintOptions, parameters: Parameters) -> Self {
+    pub(crate) fn new(ctx: SessionContext, printing: Printing, parameters: Parameters) -> Self {
         let running = Arc::new(RunningPlan::default());
         let state = SessionStateBuilder::new_from_existing(ctx.state())
             .with_session_id(ctx.session_id())
@@ -74,7 +72,7 @@ impl Shell {
         *ctx.state_ref().write() = state.build();
         Self {
             ctx,
-            options,
+            printing,
             parameters,
             running,
         }
@@ -109,75 +107,81 @@ impl Shell {
     }
 
     async fn statement(&self, statement: Statement) -> Result<()> {
-        let (start, progress, mut options) = (
-            Instant::now(),
-            Progress::start(&self.running),
-            self.options.clone(),
-        );
+        let (start, mut printing) = (Instant::now(), self.printing);
+        let progress = Progress::start(&self.running);
         let shows_settings = matches!(&statement.tree,
             parser::Statement::Statement(inner) if matches!(**inner, ast::Statement::ShowVariable { .. }));
-        stores::connect_readers(&self.ctx, &statement, &options).await?;
-        let plan = ragged_engine::plan(self.ctx.state(), statement).await?;
+        let mut plan = ragged_engine::plan(self.ctx.state(), statement).await?;
         if shows_settings
             || matches!(
                 plan.logical,
                 LogicalPlan::Explain(_) | LogicalPlan::Analyze(_) | LogicalPlan::DescribeTable(_)
             )
         {
-            options.maxrows = MaxRows::Unlimited;
+            printing.max_rows = ALL_ROWS;
         }
-        stores::connect_target(&self.ctx, &plan.logical, &options).await?;
+        stores::apply_options(&self.ctx, &mut plan.logical)?;
         let plan = ragged_engine::execute(&self.ctx, plan)
             .await?
             .create_physical_plan()
             .await?;
         let (task, is_endless) = (self.ctx.task_ctx(), plan.boundedness().is_unbounded());
         if is_endless
-            && (plan.pipeline_behavior() == EmissionType::Final
-                || options.format == PrintFormat::Table)
+            && (plan.pipeline_behavior() == EmissionType::Final || printing.format == Format::Table)
         {
             return plan_err!(
                 "the source never ends, so neither this query nor the table format can wait for that"
             );
         }
-        let (schema, batches) = (plan.schema(), execute_stream(plan, Arc::clone(&task))?);
-        let formatting = &task.session_config().options().format;
-        if is_endless || !matches!(options.format, PrintFormat::Table | PrintFormat::Automatic) {
-            let rows = output::stream(batches, options.format, &progress).await?;
-            return options.print_batches(Arc::new(Schema::empty()), &[], start, rows, formatting);
-        }
-        options.format = PrintFormat::Table;
-        let shown = match options.maxrows {
-            MaxRows::Limited(rows) => rows,
-            MaxRows::Unlimited => usize::MAX,
+        let batches = execute_stream(plan, Arc::clone(&task))?;
+        let rows = match printing.format {
+            Format::Table => output::table(batches, printing.max_rows, &task, &progress).await?,
+            format => output::stream(batches, format, &progress).await?,
         };
-        let reservation = MemoryConsumer::new("the table to print").register(task.memory_pool());
-        let (batches, rows) = output::collect(batches, shown, &reservation).await?;
-        progress.finish();
-        options.print_batches(schema, &batches, start, rows, formatting)
+        let summary = printing.summary(rows, start.elapsed());
+        Ok(io::stdout().write_all(summary.as_bytes())?)
     }
 
     async fn command(&mut self, text: &str) -> Result<Flow> {
-        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let Ok(command) = text.trim_end_matches(';').parse::<Command>() else {
-            return exec_err!("\\{text} is not a command; \\? lists them");
-        };
-        match &command {
-            Command::Quit => return Ok(Flow::Quit),
-            Command::ListFunctions => println!("{}", help::overview()),
-            Command::SearchFunctions(name) => match help::function(&self.ctx.state(), name) {
+        let text = text.trim().trim_end_matches(';');
+        let (name, argument) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+        let sql = |text: String| Script { name: None, text };
+        match (name, argument.trim()) {
+            ("q", "") => return Ok(Flow::Quit),
+            ("?", "") => println!("{}", help::COMMANDS),
+            ("h", "") => println!("{}", help::overview()),
+            ("h", name) => match help::function(&self.ctx.state(), name) {
                 Some(page) => println!("{page}"),
-                None => command.execute(&self.ctx, &mut self.options).await?,
+                None => return exec_err!("{name} is not a supported function"),
             },
-            Command::Include(Some(file)) => {
-                return Box::pin(self.script(&Script::read(file.as_ref())?)).await;
+            ("d", "") => return Box::pin(self.script(&sql("SHOW TABLES".to_owned()))).await,
+            ("d", table) => {
+                return Box::pin(self.script(&sql(format!("SHOW COLUMNS FROM {table}")))).await;
             }
-            Command::OutputFormat(None) => println!("Output format is {:?}.", self.options.format),
-            Command::OutputFormat(Some(setting)) => match setting.parse::<OutputFormat>() {
-                Ok(setting) => setting.execute(&mut self.options)?,
-                Err(()) => return exec_err!("\\pset takes `format NAME`, got `{setting}`"),
-            },
-            _ => command.execute(&self.ctx, &mut self.options).await?,
+            ("i", "") => return exec_err!("\\i takes the name of a file"),
+            ("i", file) => return Box::pin(self.script(&Script::read(file.as_ref())?)).await,
+            ("quiet", setting) => {
+                match setting {
+                    "" => {}
+                    "true" | "t" | "yes" | "y" | "on" => self.printing.is_quiet = true,
+                    "false" | "f" | "no" | "n" | "off" => self.printing.is_quiet = false,
+                    _ => return exec_err!("\\quiet takes true or false, got `{setting}`"),
+                }
+                println!("Quiet mode is {}", self.printing.is_quiet);
+            }
+            ("pset", setting) => {
+                if !setting.is_empty() {
+                    let name = setting.strip_prefix("format ").unwrap_or_default();
+                    let Ok(format) = Format::from_str(name.trim(), true) else {
+                        return exec_err!(
+                            "\\pset takes `format` and table, csv, tsv, json or jsonl, got `{setting}`"
+                        );
+                    };
+                    self.printing.format = format;
+                }
+                println!("Output format is {}.", self.printing.format);
+            }
+            _ => return exec_err!("\\{text} is not a command; \\? lists them"),
         }
         Ok(Flow::Continue)
     }

@@ -1,121 +1,99 @@
-//! Connecting to the object store that a statement names, such as an S3 bucket, with its options.
-//!
-//! `datafusion-cli` knows how, but does it only as a step of running a statement. So it is given a
-//! statement with the same location and options, in a session that runs nothing.
+//! Connecting to the object store that a path names, such as an S3 bucket.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use async_trait::async_trait;
+use datafusion::common::{Result, plan_err};
 use datafusion::datasource::listing::ListingTableUrl;
-use datafusion::error::Result;
-use datafusion::execution::{SessionState, TaskContext};
-use datafusion::logical_expr::{DdlStatement, LogicalPlan, LogicalPlanBuilder};
-use datafusion::object_store::ObjectStore;
-use datafusion::prelude::{DataFrame, SessionContext};
-use datafusion_cli::cli_context::CliSessionContext;
-use datafusion_cli::exec::exec_from_commands;
-use datafusion_cli::print_options::PrintOptions;
-use ragged_engine::Statement;
+use datafusion::execution::object_store::ObjectStoreRegistry;
+use datafusion::logical_expr::{DdlStatement, LogicalPlan};
+use datafusion::prelude::SessionContext;
+use object_store::aws::AmazonS3Builder;
+use object_store::gcp::GoogleCloudStorageBuilder;
+use object_store::http::HttpBuilder;
+use object_store::{ClientOptions, ObjectStore};
+use url::Url;
 
-/// For the paths that `statement` gives to a reader, which needs their stores at planning.
-pub(crate) async fn connect_readers(
-    ctx: &SessionContext,
-    statement: &Statement,
-    printing: &PrintOptions,
-) -> Result<()> {
-    let is_new = |path: &&str| {
-        ListingTableUrl::parse(path).is_ok_and(|url| ctx.runtime_env().object_store(url).is_err())
-    };
-    let locations = Vec::from_iter(statement.paths_read().filter(is_new).map(str::to_owned));
-    connect(ctx, &locations, "CSV", &HashMap::new(), printing).await
-}
+/// Connects to a store when it is first asked for, with the settings of the environment.
+#[derive(Debug)]
+pub(crate) struct ConnectOnDemand(pub(crate) Arc<dyn ObjectStoreRegistry>);
 
-/// For a table that `plan` creates, or a file that it writes.
-pub(crate) async fn connect_target(
-    ctx: &SessionContext,
-    plan: &LogicalPlan,
-    printing: &PrintOptions,
-) -> Result<()> {
-    let (locations, format, options): (_, _, &HashMap<_, _>) = match plan {
-        LogicalPlan::Ddl(DdlStatement::CreateExternalTable(table)) => (
-            table.locations.clone(),
-            table.file_type.clone(),
-            &table.options,
-        ),
-        LogicalPlan::Copy(copy) => (
-            vec![copy.output_url.clone()],
-            copy.file_type.get_ext(),
-            &copy.options,
-        ),
-        _ => return Ok(()),
-    };
-    connect(ctx, &locations, &format, options, printing).await
-}
-
-async fn connect(
-    ctx: &SessionContext,
-    locations: &[String],
-    format: &str,
-    options: &HashMap<String, String>,
-    printing: &PrintOptions,
-) -> Result<()> {
-    let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
-    let pairs = Vec::from_iter(
-        options
-            .iter()
-            .map(|(name, value)| format!("{} {}", quoted(name), quoted(value))),
-    );
-    let options = if pairs.is_empty() {
-        String::new()
-    } else {
-        format!("OPTIONS ({})", pairs.join(", "))
-    };
-    let is_remote = |url: &&String| {
-        url.split_once("://")
-            .is_some_and(|(scheme, _)| !["file", "pipe"].contains(&scheme))
-    };
-    let statements = (locations.iter().filter(is_remote)).map(|url| {
-        format!(
-            "CREATE EXTERNAL TABLE __unused STORED AS {format} LOCATION {} {options}",
-            quoted(url)
-        )
-    });
-    let quiet = PrintOptions {
-        quiet: true,
-        ..printing.clone()
-    };
-    exec_from_commands(&OnlyConnecting(ctx), statements.collect(), &quiet).await
-}
-
-struct OnlyConnecting<'a>(&'a SessionContext);
-
-#[async_trait]
-impl CliSessionContext for OnlyConnecting<'_> {
-    fn task_ctx(&self) -> Arc<TaskContext> {
-        self.0.task_ctx()
-    }
-
-    fn session_state(&self) -> SessionState {
-        self.0.state()
-    }
-
-    fn register_object_store(
+impl ObjectStoreRegistry for ConnectOnDemand {
+    fn register_store(
         &self,
-        url: &url::Url,
+        url: &Url,
         store: Arc<dyn ObjectStore>,
     ) -> Option<Arc<dyn ObjectStore>> {
-        self.0.register_object_store(url, store)
+        self.0.register_store(url, store)
     }
 
-    fn register_table_options_extension_from_scheme(&self, scheme: &str) {
-        self.0.register_table_options_extension_from_scheme(scheme);
+    fn get_store(&self, url: &Url) -> Result<Arc<dyn ObjectStore>> {
+        self.0.get_store(url).or_else(|_| {
+            let store = connect(url, &[])?;
+            self.0.register_store(url, Arc::clone(&store));
+            Ok(store)
+        })
     }
+}
 
-    async fn execute_logical_plan(&self, _: LogicalPlan) -> Result<DataFrame> {
-        Ok(DataFrame::new(
-            SessionContext::new().state(),
-            LogicalPlanBuilder::empty(false).build()?,
-        ))
+/// Connects with the `aws.*` or `gcp.*` options of a `CREATE EXTERNAL TABLE` or a `COPY`. They are taken
+/// out of `plan`, since DataFusion knows only the options of formats.
+pub(crate) fn apply_options(ctx: &SessionContext, plan: &mut LogicalPlan) -> Result<()> {
+    let (locations, options) = match plan {
+        LogicalPlan::Ddl(DdlStatement::CreateExternalTable(table)) => {
+            (&table.locations[..], &mut table.options)
+        }
+        LogicalPlan::Copy(copy) => (std::slice::from_ref(&copy.output_url), &mut copy.options),
+        _ => return Ok(()),
+    };
+    let is_for_store = |name: &str| name.starts_with("aws.") || name.starts_with("gcp.");
+    let settings = Vec::from_iter(options.extract_if(|name, _| is_for_store(name)));
+    if !settings.is_empty() {
+        for location in locations {
+            let url = ListingTableUrl::parse(location)?;
+            ctx.register_object_store(url.get_url(), connect(url.get_url(), &settings)?);
+        }
+    }
+    Ok(())
+}
+
+fn connect(url: &Url, settings: &[(String, String)]) -> Result<Arc<dyn ObjectStore>> {
+    let bucket = url.host_str().unwrap_or_default();
+    Ok(match (url.scheme(), settings) {
+        ("s3", _) => {
+            let mut builder = AmazonS3Builder::from_env().with_bucket_name(bucket);
+            for (name, value) in settings {
+                builder = builder.with_config(key(name, "aws.")?.parse()?, value);
+            }
+            Arc::new(builder.build()?)
+        }
+        ("gs" | "gcs", _) => {
+            let mut builder = GoogleCloudStorageBuilder::from_env().with_bucket_name(bucket);
+            for (name, value) in settings {
+                builder = builder.with_config(key(name, "gcp.")?.parse()?, value);
+            }
+            Arc::new(builder.build()?)
+        }
+        ("http" | "https", []) => Arc::new(
+            HttpBuilder::new()
+                .with_url(url.origin().ascii_serialization())
+                .with_client_options(ClientOptions::new().with_allow_http(true))
+                .build()?,
+        ),
+        (_, [(name, _), ..]) => return plan_err!("the option '{name}' is for a bucket"),
+        (scheme, []) => {
+            return plan_err!(
+                "cannot reach {scheme}://. A remote path is s3://, gs:// or https://"
+            );
+        }
+    })
+}
+
+/// What `object_store` calls the option that DataFusion's shell calls `name`.
+fn key<'a>(name: &'a str, prefix: &str) -> Result<&'a str> {
+    match name.strip_prefix(prefix) {
+        Some("nosign") => Ok("skip_signature"),
+        Some("application_credentials_path") => Ok("application_credentials"),
+        Some(key) => Ok(key),
+        None => plan_err!("the options of this bucket start with '{prefix}', got '{name}'"),
     }
 }

@@ -33,12 +33,13 @@ def shell(endpoint, tmp_path):
         "AWS_REGION": "us-east-1",
         "AWS_ACCESS_KEY_ID": "a",
         "AWS_SECRET_ACCESS_KEY": "b",
-        "AWS_EC2_METADATA_DISABLED": "true",
     }
 
-    def run(sql):
+    def run(sql, **changes):
         command = [os.environ["RAGGED_SHELL"], "-q", "--format", "csv", "-c", sql]
-        done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            command, env=environment | changes, cwd=tmp_path, capture_output=True, text=True, check=False
+        )
         return done.stdout + done.stderr
 
     return run
@@ -68,3 +69,33 @@ def test_a_failed_copy_leaves_the_old_object(s3, shell):
 
 def test_a_missing_object_is_an_error(s3, shell):
     assert "s3://data/none.csv" in shell("SELECT * FROM 's3://data/none.csv'")
+
+
+def test_options_stand_in_for_the_environment(s3, shell, endpoint):
+    s3.create_bucket(Bucket="other")
+    options = f"OPTIONS ('aws.endpoint' '{endpoint}', 'aws.allow_http' 'true', 'format.delimiter' ';')"
+    sql = f"""
+        COPY (SELECT 4 AS a, 5 AS b) TO 's3://data/options.csv' {options};
+        CREATE EXTERNAL TABLE t STORED AS CSV LOCATION 's3://data/options.csv' {options};
+        SELECT a + b AS total FROM t"""
+    assert shell(sql, AWS_ENDPOINT=f"{endpoint}/other") == "count\n1\ntotal\n9\n"
+    assert s3.get_object(Bucket="data", Key="options.csv")["Body"].read() == b"a;b\n4;5\n"
+
+
+def test_a_public_object_is_read_with_no_key_and_over_http(s3, shell, endpoint):
+    s3.put_object(Bucket="data", Key="public.csv", Body=b"a\n7\n", ACL="public-read")
+    assert shell("SELECT * FROM 's3://data/public.csv'", AWS_SKIP_SIGNATURE="true") == "a\n7\n"
+    assert shell(f"SELECT * FROM '{endpoint}/data/public.csv'") == "a\n7\n"
+
+
+@pytest.mark.parametrize(
+    ("sql", "cause"),
+    [
+        ("SELECT * FROM 'ftp://data/a.csv'", "cannot reach ftp://"),
+        ("COPY (SELECT 1) TO 's3://data/a.csv' OPTIONS ('aws.regoin' 'x')", "'regoin' is not valid"),
+        ("COPY (SELECT 1) TO 's3://data/a.csv' OPTIONS ('gcp.bucket' 'x')", "start with 'aws.'"),
+        ("COPY (SELECT 1) TO 'a.csv' OPTIONS ('aws.region' 'x')", "is for a bucket"),
+    ],
+)
+def test_a_wrong_place_or_option_is_named(shell, sql, cause):
+    assert cause in shell(sql)

@@ -31,7 +31,7 @@ use crate::rules::with_tuning;
 /// How many of the largest holders an out-of-memory error names.
 const NAMED_CONSUMERS: NonZeroUsize = NonZeroUsize::new(3).unwrap();
 
-/// `datafusion-cli`'s settings, under those of the environment.
+/// The settings of DataFusion's own shell, under those of the environment.
 pub fn session_config() -> Result<SessionConfig> {
     let mut config = SessionConfig::from_env()?.with_information_schema(true);
     let options = config.options_mut();

@@ -31,6 +31,8 @@ from ._packed import packed_count, packed_get, packed_get_bytes, str_pack, str_u
 from ._session import Session, sql
 from ._strings import str_ends_with, str_join, str_prefix, str_starts_with, str_suffix
 
+__version__: str = _native.VERSION
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_native.stop_idle_threads)
 

@@ -9,6 +9,7 @@ mod overlay;
 mod runtime;
 mod scalar;
 mod session;
+mod shell;
 mod source;
 mod unreadable;
 
@@ -27,7 +28,12 @@ mod _native {
     #[pymodule_export]
     use crate::session::{Batches, Engine};
     #[pymodule_export]
+    use crate::shell::run_shell;
+    #[pymodule_export]
     use crate::source::Source;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     /// The DataFusion whose foreign function interface the capsules use.
     #[pymodule_export]

@@ -54,6 +54,41 @@ fn only_the_table_format_leaves_rows_out() {
 }
 
 #[test]
+fn a_table_that_is_cut_short_ends_in_dots() {
+    let sql = "SELECT * FROM (VALUES (E'a\\nb'), ('c')) AS t(v)";
+    assert_eq!(
+        run(&["-q", "--maxrows", "1", "-c", sql]).unwrap(),
+        "+---+\n| v |\n+---+\n| a |\n| b |\n| . |\n| . |\n| . |\n+---+\n"
+    );
+    assert!(
+        !run(&["-q", "--maxrows", "2", "-c", sql])
+            .unwrap()
+            .contains('.')
+    );
+}
+
+#[test]
+fn commands_describe_tables_run_scripts_and_change_the_printing() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(
+        folder.path().join("a  b.sql"),
+        "CREATE TABLE stock(units INT);",
+    )
+    .unwrap();
+    let script =
+        "\\quiet on\n\\i a  b.sql\n\\pset format csv\n\\d\n\\d stock;\n\\?\n\\q\nSELECT 1 / 0";
+    let output = outcome(shell(folder.path()).args(["-c", script])).unwrap();
+    for part in [
+        "stock,BASE TABLE",
+        "stock,units,Int32",
+        "\\pset format NAME",
+    ] {
+        assert!(output.contains(part), "{output}");
+    }
+    assert!(!output.contains("Elapsed"));
+}
+
+#[test]
 fn elapsed_follows_each_statement_unless_quiet() {
     assert_eq!(
         run(&["-c", "SELECT 1; SELECT 2"])
@@ -109,6 +144,8 @@ fn failures_name_their_cause() {
             "nothing is not a supported function",
         ),
         (&["-c", "\\nothing"], "is not a command"),
+        (&["-c", "\\pset format xml"], "got `format xml`"),
+        (&["-c", "\\quiet very"], "takes true or false"),
     ] {
         assert!(run(args).unwrap_err().contains(cause), "{args:?}");
     }

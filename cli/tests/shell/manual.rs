@@ -1,6 +1,7 @@
-//! Runs the SQL in the manual. A `text` block right after an `sql` block is its exact output.
+//! Runs the SQL in the manual, and follows its links. A `text` block right after an `sql` block is its exact output.
 
 use std::fs;
+use std::path::PathBuf;
 
 use crate::{outcome, repository, shell};
 
@@ -8,6 +9,23 @@ use crate::{outcome, repository, shell};
 const MARK: &str = "SELECT 1 AS next_block;";
 const PRINTED_MARK: &str =
     "+------------+\n| next_block |\n+------------+\n| 1          |\n+------------+\n";
+
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let files = [".", "docs"].map(|folder| fs::read_dir(repository().join(folder)).unwrap());
+    (files.into_iter().flatten())
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|e| e == "md"))
+}
+
+/// The anchors that GitHub gives the headings of a page.
+fn anchors(page: &str) -> impl Iterator<Item = String> {
+    let headings = page.lines().filter(|line| line.starts_with('#'));
+    headings.map(|line| {
+        (line.trim_start_matches('#').trim().to_lowercase())
+            .replace(' ', "-")
+            .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    })
+}
 
 /// Each `sql` block of a page, and the output that the page gives for it.
 fn examples(page: &str) -> Vec<(&str, &str)> {
@@ -25,12 +43,8 @@ fn examples(page: &str) -> Vec<(&str, &str)> {
 
 #[test]
 fn every_example_prints_what_the_page_shows() {
-    let (docs, mut checked) = (fs::read_dir(repository().join("docs")).unwrap(), 0);
-    for path in docs
-        .map(|entry| entry.unwrap().path())
-        .chain([repository().join("README.md")])
-        .filter(|path| path.extension().is_some_and(|e| e == "md"))
-    {
+    let mut checked = 0;
+    for path in pages() {
         let page = fs::read_to_string(&path).unwrap();
         let (examples, folder) = (examples(&page), tempfile::tempdir().unwrap());
         let script: String = examples
@@ -45,4 +59,28 @@ fn every_example_prints_what_the_page_shows() {
         }
     }
     assert!(checked >= 20, "only {checked} examples were found");
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let mut checked = 0;
+    for path in pages() {
+        let page = fs::read_to_string(&path).unwrap();
+        let links = (page.split("](").skip(1)).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.starts_with("https://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = match file {
+                "" => path.clone(),
+                file => path.with_file_name(file),
+            };
+            assert!(target.exists(), "{path:?}: no file for {link}");
+            assert!(
+                anchor.is_empty()
+                    || anchors(&fs::read_to_string(target).unwrap()).any(|known| known == anchor),
+                "{path:?}: no heading for {link}"
+            );
+            checked += 1;
+        }
+    }
+    assert!(checked >= 100, "only {checked} links were found");
 }

@@ -11,7 +11,6 @@ use datafusion::sql::sqlparser::parser::ParserError;
 use datafusion::sql::sqlparser::tokenizer::{
     Span, Token, TokenWithSpan, Tokenizer, TokenizerError,
 };
-use datafusion_ragged::internal::Kind;
 
 use super::chains::check_chains;
 use super::graphs::as_tables;
@@ -38,32 +37,6 @@ pub struct Statement {
     pub(crate) constants: Vec<(String, ScalarValue)>,
     /// Where a parameter has put text.
     pub(crate) texts: Vec<Span>,
-}
-
-impl Statement {
-    /// The paths that it passes to functions such as `read_csv`.
-    pub fn paths_read(&self) -> impl Iterator<Item = &str> {
-        let is_reader = |name: &str| {
-            table_functions().any(|function| {
-                let first = function.help.parameters.first();
-                function.help.name.eq_ignore_ascii_case(name)
-                    && first.is_some_and(|p| p.kind == Kind::Path)
-            })
-        };
-        self.tokens.windows(3).filter_map(move |words| match words {
-            [
-                Token::Word(word),
-                Token::LParen,
-                Token::SingleQuotedString(path),
-            ] if is_reader(&word.value) => Some(path.as_str()),
-            [
-                Token::Word(word),
-                Token::RArrow,
-                Token::SingleQuotedString(path),
-            ] if word.value.eq_ignore_ascii_case("path") => Some(path),
-            _ => None,
-        })
-    }
 }
 
 fn sql_dialect(dialect: Dialect) -> Box<dyn dialect::Dialect> {
