@@ -4,6 +4,9 @@
 //! it compares each word with its home bucket only. That settles nearly all keys. The rest go
 //! through the general search one at a time: a word that is missing from a full bucket may have
 //! spilled into the next, zero looks like an empty slot, and a long string's bytes must be compared.
+//!
+//! In a large set each probe misses the cache, and most of the time goes into waiting for memory. A long
+//! string that is found misses twice more, which is why short strings are held in the word itself.
 
 use std::hash::BuildHasher;
 use std::hint::select_unpredictable;

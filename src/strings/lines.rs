@@ -1,4 +1,6 @@
 //! The loop that joins each span of elements into one string.
+//!
+//! An element can be written only once the last one's length is known, and that chain bounds its speed.
 
 use std::ops::Range;
 use std::str::FromStr;

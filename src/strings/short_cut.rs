@@ -3,6 +3,7 @@
 //! Every result is then inline, and is one masked read from four bytes before its cut, where a view has its
 //! length. Long strings that share a buffer take that read with no branch on the data, and so do inline ones.
 //! The few other rows, and those whose cut splits a character, are then done again the general way.
+//! What bounds the loop is memory: a cut reads each row's view and its string, and writes a view.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
