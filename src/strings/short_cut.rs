@@ -43,7 +43,7 @@ pub(super) fn cut_short<const END: bool>(
     range: impl Fn(PaddedBytes) -> Range<usize>,
 ) -> Views {
     assert!(budget <= INLINE);
-    let (own, buffers) = (strings.views().inner(), &strings.data_buffers()[..]);
+    let (own, buffers) = (strings.views().inner(), strings.data_buffers());
     let views: &[View] = own.typed_data().as_chunks().0;
     let (blocks, rest) = views.as_chunks();
     let mut last = [View::default(); BLOCK];
