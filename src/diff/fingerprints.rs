@@ -10,6 +10,7 @@ use std::ops::Range;
 use arrow_buffer::NullBuffer;
 
 use super::mask::{Mask, low_bits};
+use super::repeats::Repeats;
 use super::scan::scan;
 use crate::hash::{Keys, fold};
 use crate::layout::{StringRows, Strings, same_bytes, windows, with_strings};
@@ -24,8 +25,8 @@ const SEEDS: [u64; 2] = [0x243f_6a88_85a3_08d3, 0x1319_8a2e_0370_7344];
 /// Rows that are done together, so that a tie finds its strings still in the cache.
 const ROWS: usize = 64;
 
-/// The strings of one argument, and the span of each row.
-pub(super) type Rows<'a> = (&'a Strings, &'a [Range<usize>]);
+/// The strings of one argument, their NULLs, and the span of each row.
+pub(super) type Rows<'a> = (&'a Strings, Option<&'a NullBuffer>, &'a [Range<usize>]);
 
 /// The strings at the start of `x` that stand for the rest. A wrong guess costs only time.
 pub(super) const SAMPLE: usize = 64;
@@ -39,12 +40,17 @@ pub(super) fn suits(sample: &Strings, y_spans: &[Range<usize>]) -> bool {
         && y_spans.iter().all(|span| span.len() <= SHORT_Y)
 }
 
-/// Which strings of `x`, which is dense, are not in the same row of `y`, leaving out its NULLs.
+/// Which strings of `x`, which is dense, no string in the same row of `y` cancels. The bits of NULLs are left undecided.
 pub(super) fn absent_strings(
-    (x, x_spans): Rows,
-    (y, y_spans): Rows,
-    y_nulls: Option<&NullBuffer>,
+    (x, x_nulls, x_spans): Rows,
+    (y, y_nulls, y_spans): Rows,
+    repeats: Repeats,
 ) -> Mask {
+    // The strings of `y` that cancel nothing: its NULLs, and those that have been counted.
+    let mut spent = match y_nulls {
+        Some(nulls) => Mask::of(&!nulls.inner()),
+        None => Mask::empty(with_strings!(y, y => y.rows())),
+    };
     let (mut absent, mut ties) = (Mask::empty(with_strings!(x, x => x.rows())), Vec::new());
     for (x_spans, y_spans) in x_spans.chunks(ROWS).zip(y_spans.chunks(ROWS)) {
         let covered = |spans: &[Range<usize>]| spans[0].start..spans[spans.len() - 1].end;
@@ -78,8 +84,10 @@ pub(super) fn absent_strings(
             }
             with_strings!(x, x => with_strings!(y, y => for (i, mut candidates) in ties.drain(..) {
                 let string = x.value(i).bytes();
-                if !candidates.any(|j| same_bytes(string, y.value(j).bytes()) && y_nulls.is_none_or(|nulls| nulls.is_valid(j))) {
-                    absent.insert(i);
+                match candidates.find(|&j| same_bytes(string, y.value(j).bytes()) && !spent.contains(j)) {
+                    None => absent.insert(i),
+                    Some(j) if repeats == Repeats::Count && x_nulls.is_none_or(|nulls| nulls.is_valid(i)) => spent.insert(j),
+                    Some(_) => {}
                 }
             }));
         });
@@ -144,6 +152,22 @@ mod tests {
             std::slice::from_ref(&(0..2)),
         );
         assert_eq!(fingerprints(&x, 0..2).words, fingerprints(&y, 0..2).words);
-        assert_eq!(absent_strings((&x, row), (&y, row), None).get(0..2), 0b01);
+        for repeats in [Repeats::Ignore, Repeats::Count] {
+            let absent = absent_strings((&x, None, row), (&y, None, row), repeats);
+            assert_eq!(absent.get(0..2), 0b01);
+        }
+    }
+
+    #[test]
+    fn what_lies_under_a_null_is_not_counted() {
+        let same = StringArray::from_iter_values(["a string of over 15 bytes"; 4]);
+        let (same, row) = (
+            Strings::new(&same, 4).unwrap().0,
+            std::slice::from_ref(&(0..4)),
+        );
+        let x_nulls = NullBuffer::from(&[false, true, true, true]);
+        let y_nulls = NullBuffer::from(&[true, false, false, true]);
+        let (x, y) = ((&same, Some(&x_nulls), row), (&same, Some(&y_nulls), row));
+        assert_eq!(absent_strings(x, y, Repeats::Count).get(1..4), 0b100);
     }
 }

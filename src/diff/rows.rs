@@ -16,8 +16,7 @@ use crate::simd::{Isa, Key, with_isa};
 
 /// Which elements of `x`, which is dense, are not in the same row of `y`.
 pub(super) fn absent_by_row(x: &Lists, y: &Lists, repeats: Repeats) -> Result<Mask> {
-    let quick = (repeats == Repeats::Ignore).then(|| by_fingerprint(x, y));
-    let mut absent = match quick.transpose()?.flatten() {
+    let mut absent = match by_fingerprint(x, y, repeats)? {
         Some(absent) => absent,
         None => with_key_type!(x.elements.data_type(), K => absent_by_key::<K>(x, y, repeats))?,
     };
@@ -48,7 +47,7 @@ pub(super) fn absent_by_row(x: &Lists, y: &Lists, repeats: Repeats) -> Result<Ma
     Ok(absent)
 }
 
-fn by_fingerprint(x: &Lists, y: &Lists) -> Result<Option<Mask>> {
+fn by_fingerprint(x: &Lists, y: &Lists, repeats: Repeats) -> Result<Option<Mask>> {
     if ![x, y]
         .iter()
         .all(|lists| is_string(lists.elements.data_type()))
@@ -61,9 +60,10 @@ fn by_fingerprint(x: &Lists, y: &Lists) -> Result<Option<Mask>> {
         return Ok(None);
     }
     let strings = |lists: &Lists| Strings::new(&lists.elements, lists.elements.len());
-    let ((xs, _), (ys, y_nulls)) = (strings(x)?, strings(y)?);
-    let (x, y) = ((&xs, &x.spans[..]), (&ys, &y.spans[..]));
-    Ok(Some(absent_strings(x, y, y_nulls.as_ref())))
+    let ((xs, x_nulls), (ys, y_nulls)) = (strings(x)?, strings(y)?);
+    let x = (&xs, x_nulls.as_ref(), &x.spans[..]);
+    let y = (&ys, y_nulls.as_ref(), &y.spans[..]);
+    Ok(Some(absent_strings(x, y, repeats)))
 }
 
 /// The bits of NULL elements are left undecided.
