@@ -39,14 +39,11 @@ def with_junk(rng, array, values):
     if not is_dictionary and array.type not in (pa.string_view(), pa.binary_view()):
         return array
     junk = struct.pack("<i", 2**30) if is_dictionary else struct.pack("<i4sii", rng.choice([21, 2**30]), b"a st", 99, 9)
-    holder = array.indices if is_dictionary else array
-    validity, slots, *rest = holder.buffers()
-    slots = bytearray(slots.to_pybytes() if slots else b"")
+    slots = array.buffers()[1]
     for row, value in enumerate(values):
         if value is None:
-            slots[row * len(junk) : (row + 1) * len(junk)] = junk
-    holder = pa.Array.from_buffers(holder.type, len(holder), [validity, pa.py_buffer(bytes(slots)), *rest])
-    return pa.DictionaryArray.from_arrays(holder, array.dictionary) if is_dictionary else holder
+            memoryview(slots).cast("B")[row * len(junk) : (row + 1) * len(junk)] = junk
+    return array
 
 
 def flat(rng, values, pool, types):
@@ -173,12 +170,12 @@ def test_table_functions(seed):
 UNUSUAL = {
     "run ends": pa.RunEndEncodedArray.from_arrays([1, 3, 4, 6], [5, 10, 20, 30]).slice(1),
     "sparse union": pa.UnionArray.from_sparse(
-        pa.array([0, 1] * 3, pa.int8()), [pa.arange(0, 6), pa.array(list("abcdef"))]
+        pa.array([0, 1] * 3, pa.int8()), [pa.array(range(6)), pa.array(list("abcdef"))]
     ).slice(1),
     "dense union": pa.UnionArray.from_dense(
         pa.array([0, 1] * 3, pa.int8()),
         pa.array([0, 0, 1, 1, 2, 2], pa.int32()),
-        [pa.arange(0, 3), pa.array(list("abc"))],
+        [pa.array(range(3)), pa.array(list("abc"))],
     ).slice(1),
     "map": pa.array([[("k", n)] for n in range(6)], pa.map_(pa.string(), pa.int64())).slice(1),
     "extension": pa.array([bytes([n]) * 16 for n in range(6)], pa.uuid()).slice(1),

@@ -104,7 +104,7 @@ def test_a_plain_column_is_not_copied_in_or_out():
 @pytest.mark.parametrize("kind", ["table", "scalar"])
 def test_the_gil_is_released(kind):
     """With switching all but off, another thread runs during the native call only if that lets go of the GIL."""
-    ticks, done, ids = [0], threading.Event(), pa.arange(0, 3_000_001)
+    ticks, done, ids = [0], threading.Event(), pa.array(range(3_000_001))
     table = pa.table({"0": ids[:-1].cast(pa.float64()), "1": ids[1:]})
     schema, batches, native = table.schema, table.to_batches(), ragged._native
     engine, join = native.Engine(None, None), native.ScalarCall("str_join", [None, constant(","), constant("caffe2")])
