@@ -117,20 +117,15 @@ def compare_graphs(name: str, args: argparse.Namespace) -> list[Result]:
 def compare_python(args: argparse.Namespace) -> None:
     from through_python import DIRECT, KEPT, measure_expression, measure_python  # Only this mode needs the package.
 
-    print(
-        "| Workload | `sql`, ms | The shell's | Ratio | Direct call, ms | The shell's | Ratio |\n|---"
-        + "|--:" * 6
-        + "|"
-    )
+    print("| Workload | `sql`, ms | The shell's | Ratio | Direct call, ms | The shell's | Ratio |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for name in DIRECT:
-        files, same_work = input_files(args.data, name), replace(MAIN[name], timed=KEPT.get(name, MAIN[name].timed))
-        turns = [
-            (
-                *(measure_ragged(args.shell, each, files).ms for each in (MAIN[name], same_work)),
-                *apart(measure_python, name, files),
-            )
-            for _ in range(args.rounds)
-        ]
+        files, turns = input_files(args.data, name), []
+        for _ in range(args.rounds):
+            shell = keeping = measure_ragged(args.shell, MAIN[name], files).ms
+            if name in KEPT:
+                keeping = measure_ragged(args.shell, replace(MAIN[name], timed=KEPT[name]), files).ms
+            turns.append((shell, keeping, *apart(measure_python, name, files)))
         shell, keeping, sql, direct = map(min, zip(*turns, strict=True))
         cells = " | ".join(
             f"{ours:.0f} | {base:.0f} | {ours / base:.2f}" for ours, base in [(sql, shell), (direct, keeping)]
