@@ -12,6 +12,7 @@ mod packed;
 mod strings;
 
 // What a function is made of.
+mod async_method;
 mod error;
 mod file;
 mod help;

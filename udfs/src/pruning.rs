@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use datafusion::arrow::datatypes::{DataType, Schema, SchemaRef};
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::tree_node::Transformed;
@@ -21,6 +20,7 @@ use datafusion::logical_expr::{
 use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 use datafusion::physical_plan::ExecutionPlan;
 
+use crate::async_method;
 use crate::strings::prefix::STR_PREFIX;
 use crate::strings::starts_with::STR_STARTS_WITH;
 
@@ -94,9 +94,24 @@ impl PrunedTable {
         }
         true
     }
+
+    async fn plan(
+        &self,
+        state: &dyn Session,
+        projection: Option<&Vec<usize>>,
+        filters: &[Expr],
+        limit: Option<usize>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        let plan = self.0.scan(state, projection, filters, limit).await?;
+        match all_ranges(filters, &self.schema()) {
+            Some(ranges) if self.holds_strings(&ranges, state).await => {
+                pruned_by_prefixes(plan, filters, self.schema(), state)
+            }
+            _ => Ok(plan),
+        }
+    }
 }
 
-#[async_trait]
 impl TableProvider for PrunedTable {
     fn schema(&self) -> SchemaRef {
         self.0.schema()
@@ -117,21 +132,7 @@ impl TableProvider for PrunedTable {
         self.0.supports_filters_pushdown(filters)
     }
 
-    async fn scan(
-        &self,
-        state: &dyn Session,
-        projection: Option<&Vec<usize>>,
-        filters: &[Expr],
-        limit: Option<usize>,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
-        let plan = self.0.scan(state, projection, filters, limit).await?;
-        match all_ranges(filters, &self.schema()) {
-            Some(ranges) if self.holds_strings(&ranges, state).await => {
-                pruned_by_prefixes(plan, filters, self.schema(), state)
-            }
-            _ => Ok(plan),
-        }
-    }
+    async_method!(scan = PrunedTable::plan);
 }
 
 fn all_ranges(filters: &[Expr], schema: &Schema) -> Option<Expr> {

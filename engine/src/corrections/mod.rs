@@ -43,7 +43,6 @@ mod template;
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use datafusion::catalog::Session;
 use datafusion::error::Result;
 use datafusion::execution::context::QueryPlanner;
@@ -53,6 +52,7 @@ use datafusion::optimizer::OptimizerRule;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::prelude::SessionContext;
 use datafusion::sql::parser::Statement;
+use datafusion_ragged::async_method;
 
 pub(crate) use replace_table::execute;
 
@@ -187,9 +187,8 @@ pub(crate) async fn plan_statement(
 #[derive(Debug)]
 struct CorrectedPlanner(Arc<dyn QueryPlanner + Send + Sync>);
 
-#[async_trait]
-impl QueryPlanner for CorrectedPlanner {
-    async fn create_physical_plan(
+impl CorrectedPlanner {
+    async fn plan(
         &self,
         plan: &LogicalPlan,
         session: &dyn Session,
@@ -201,4 +200,11 @@ impl QueryPlanner for CorrectedPlanner {
         let physical = failed_writes::plan(plan, session, self.0.as_ref()).await;
         physical.map_err(optimizer_failures::explain_physical)
     }
+}
+
+impl QueryPlanner for CorrectedPlanner {
+    async_method!(CorrectedPlanner::plan as create_physical_plan<'plan, 'session>(
+        plan: &'a LogicalPlan,
+        session: &'a dyn Session
+    ) -> Arc<dyn ExecutionPlan>);
 }

@@ -4,7 +4,6 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use datafusion::arrow::array::{AsArray, RecordBatch, RecordBatchOptions};
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::catalog::{Session, TableProvider};
@@ -23,6 +22,7 @@ use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
 use datafusion_datasource::compute_all_files_statistics;
+use datafusion_ragged::async_method;
 use datafusion_ragged::internal::{Options, pruned_by_prefixes};
 use futures::{StreamExt, TryStreamExt, stream};
 
@@ -111,65 +111,8 @@ impl FileSet {
     fn width(&self) -> usize {
         self.options.integer(WIDTH).unwrap_or(0) as usize
     }
-}
 
-fn file_format(options: &Options, state: &dyn Session) -> Result<Arc<dyn FileFormat>> {
-    Ok(match options.text(EXTENSION) {
-        Some("json") => Arc::new(
-            JsonFormat::default()
-                .with_file_compression_type(compression(options.text(COMPRESSION))?)
-                .with_newline_delimited(options.boolean(ARRAYS) != Some(true)),
-        ),
-        Some("arrow") => Arc::new(ArrowFormat),
-        _ => Arc::new(ParquetFormat::new().with_options(state.default_table_options().parquet)),
-    })
-}
-
-/// Leaves out the files whose folders fail those `filters` that look at nothing else.
-fn prune(
-    files: &mut Vec<PartitionedFile>,
-    keys: Schema,
-    filters: &[Expr],
-    state: &dyn Session,
-) -> Result<()> {
-    let names = Vec::from_iter(keys.fields().iter().map(|key| key.name().as_str()));
-    let on_keys = filters
-        .iter()
-        .filter(|filter| expr_applicable_for_cols(&names, filter));
-    let Some(filter) = conjunction(on_keys.cloned()).filter(|_| !files.is_empty()) else {
-        return Ok(());
-    };
-    let filter = state.create_physical_expr(filter, &DFSchema::try_from(keys.clone())?)?;
-    let column = |key: usize| {
-        ScalarValue::iter_to_array(files.iter().map(|file| file.partition_values[key].clone()))
-    };
-    let columns = (0..names.len()).map(column).collect::<Result<_>>()?;
-    let options = RecordBatchOptions::new().with_row_count(Some(files.len()));
-    let folders = RecordBatch::try_new_with_options(Arc::new(keys), columns, &options)?;
-    let passes = filter.evaluate(&folders)?.into_array(files.len())?;
-    let mut passes = passes.as_boolean().iter();
-    files.retain(|_| passes.next() == Some(Some(true)));
-    Ok(())
-}
-
-#[async_trait]
-impl TableProvider for FileSet {
-    fn schema(&self) -> SchemaRef {
-        Arc::clone(&self.schema)
-    }
-
-    fn table_type(&self) -> TableType {
-        TableType::Base
-    }
-
-    fn supports_filters_pushdown(
-        &self,
-        filters: &[&Expr],
-    ) -> Result<Vec<TableProviderFilterPushDown>> {
-        Ok(vec![TableProviderFilterPushDown::Inexact; filters.len()])
-    }
-
-    async fn scan(
+    async fn plan(
         &self,
         state: &dyn Session,
         projection: Option<&Vec<usize>>,
@@ -233,4 +176,62 @@ impl TableProvider for FileSet {
         let plan = format.create_physical_plan(state, scan.build()).await?;
         pruned_by_prefixes(plan, filters, self.schema(), state)
     }
+}
+
+fn file_format(options: &Options, state: &dyn Session) -> Result<Arc<dyn FileFormat>> {
+    Ok(match options.text(EXTENSION) {
+        Some("json") => Arc::new(
+            JsonFormat::default()
+                .with_file_compression_type(compression(options.text(COMPRESSION))?)
+                .with_newline_delimited(options.boolean(ARRAYS) != Some(true)),
+        ),
+        Some("arrow") => Arc::new(ArrowFormat),
+        _ => Arc::new(ParquetFormat::new().with_options(state.default_table_options().parquet)),
+    })
+}
+
+/// Leaves out the files whose folders fail those `filters` that look at nothing else.
+fn prune(
+    files: &mut Vec<PartitionedFile>,
+    keys: Schema,
+    filters: &[Expr],
+    state: &dyn Session,
+) -> Result<()> {
+    let names = Vec::from_iter(keys.fields().iter().map(|key| key.name().as_str()));
+    let on_keys = filters
+        .iter()
+        .filter(|filter| expr_applicable_for_cols(&names, filter));
+    let Some(filter) = conjunction(on_keys.cloned()).filter(|_| !files.is_empty()) else {
+        return Ok(());
+    };
+    let filter = state.create_physical_expr(filter, &DFSchema::try_from(keys.clone())?)?;
+    let column = |key: usize| {
+        ScalarValue::iter_to_array(files.iter().map(|file| file.partition_values[key].clone()))
+    };
+    let columns = (0..names.len()).map(column).collect::<Result<_>>()?;
+    let options = RecordBatchOptions::new().with_row_count(Some(files.len()));
+    let folders = RecordBatch::try_new_with_options(Arc::new(keys), columns, &options)?;
+    let passes = filter.evaluate(&folders)?.into_array(files.len())?;
+    let mut passes = passes.as_boolean().iter();
+    files.retain(|_| passes.next() == Some(Some(true)));
+    Ok(())
+}
+
+impl TableProvider for FileSet {
+    fn schema(&self) -> SchemaRef {
+        Arc::clone(&self.schema)
+    }
+
+    fn table_type(&self) -> TableType {
+        TableType::Base
+    }
+
+    fn supports_filters_pushdown(
+        &self,
+        filters: &[&Expr],
+    ) -> Result<Vec<TableProviderFilterPushDown>> {
+        Ok(vec![TableProviderFilterPushDown::Inexact; filters.len()])
+    }
+
+    async_method!(scan = FileSet::plan);
 }

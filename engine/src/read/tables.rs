@@ -15,6 +15,7 @@ use datafusion::execution::SessionState;
 use datafusion::logical_expr::CreateExternalTable;
 use datafusion::prelude::SessionContext;
 use datafusion::sql::sqlparser::tokenizer::Token;
+use datafusion_ragged::async_method;
 use datafusion_ragged::internal::{Call, Options};
 
 use crate::files::file_set::FileSet;
@@ -43,16 +44,8 @@ impl FileTables {
             one_file,
         }
     }
-}
 
-/// A name that has none of these is a path only if it was written in quotes.
-fn looks_like_path(name: &str) -> bool {
-    name.contains(['/', '.', '*', '?', '['])
-}
-
-#[async_trait]
-impl UrlTableFactory for FileTables {
-    async fn try_new(&self, path: &str) -> Result<Option<Arc<dyn TableProvider>>> {
+    async fn table(&self, path: &str) -> Result<Option<Arc<dyn TableProvider>>> {
         if !looks_like_path(path) {
             return Ok(None);
         }
@@ -89,6 +82,15 @@ impl UrlTableFactory for FileTables {
             _ => file_set(path, format, None, &state).await.map(Some),
         }
     }
+}
+
+/// A name that has none of these is a path only if it was written in quotes.
+fn looks_like_path(name: &str) -> bool {
+    name.contains(['/', '.', '*', '?', '['])
+}
+
+impl UrlTableFactory for FileTables {
+    async_method!(FileTables::table as try_new<'path>(path: &'a str) -> Option<Arc<dyn TableProvider>>);
 }
 
 async fn csv_table(path: &str, state: &SessionState) -> Result<Arc<dyn TableProvider>> {
@@ -168,9 +170,8 @@ impl UrlTableFactory for QuotedWords {
 #[derive(Debug)]
 pub(crate) struct PatternTableFactory(pub(crate) Format);
 
-#[async_trait]
-impl TableProviderFactory for PatternTableFactory {
-    async fn create(
+impl PatternTableFactory {
+    async fn table(
         &self,
         session: &dyn Session,
         command: &CreateExternalTable,
@@ -189,4 +190,8 @@ impl TableProviderFactory for PatternTableFactory {
         }
         DefaultTableFactory::new().create(session, command).await
     }
+}
+
+impl TableProviderFactory for PatternTableFactory {
+    async_method!(create = PatternTableFactory::table);
 }

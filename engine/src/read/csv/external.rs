@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::catalog::{Session, TableProvider, TableProviderFactory};
 use datafusion::common::{Constraints, DFSchema, Result, ScalarValue};
@@ -12,6 +11,7 @@ use datafusion::execution::SessionState;
 use datafusion::logical_expr::dml::InsertOp;
 use datafusion::logical_expr::{CreateExternalTable, Expr, LogicalPlan, TableType};
 use datafusion::physical_plan::ExecutionPlan;
+use datafusion_ragged::async_method;
 use datafusion_ragged::internal::{Call, Invocation};
 
 use super::columns::{columns, infer_columns, set_columns};
@@ -24,9 +24,8 @@ use datafusion::datasource::listing::ListingTable;
 #[derive(Debug)]
 pub(crate) struct CsvTableFactory;
 
-#[async_trait]
-impl TableProviderFactory for CsvTableFactory {
-    async fn create(
+impl CsvTableFactory {
+    async fn table(
         &self,
         session: &dyn Session,
         command: &CreateExternalTable,
@@ -75,6 +74,10 @@ impl TableProviderFactory for CsvTableFactory {
             files,
         }))
     }
+}
+
+impl TableProviderFactory for CsvTableFactory {
+    async_method!(create = CsvTableFactory::table);
 }
 
 /// `None` if the table needs something that only DataFusion's own reader has.
@@ -136,7 +139,28 @@ struct CsvTable {
     files: Arc<dyn TableProvider>,
 }
 
-#[async_trait]
+impl CsvTable {
+    async fn plan(
+        &self,
+        state: &dyn Session,
+        projection: Option<&Vec<usize>>,
+        filters: &[Expr],
+        limit: Option<usize>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        let view = datafusion::datasource::ViewTable::new(self.rows.clone(), None);
+        view.scan(state, projection, filters, limit).await
+    }
+
+    async fn plan_insert(
+        &self,
+        state: &dyn Session,
+        input: Arc<dyn ExecutionPlan>,
+        operation: InsertOp,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        self.files.insert_into(state, input, operation).await
+    }
+}
+
 impl TableProvider for CsvTable {
     fn schema(&self) -> SchemaRef {
         self.files.schema()
@@ -162,23 +186,11 @@ impl TableProvider for CsvTable {
         Some(Cow::Borrowed(&self.rows))
     }
 
-    async fn scan(
-        &self,
-        state: &dyn Session,
-        projection: Option<&Vec<usize>>,
-        filters: &[Expr],
-        limit: Option<usize>,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
-        let view = datafusion::datasource::ViewTable::new(self.rows.clone(), None);
-        view.scan(state, projection, filters, limit).await
-    }
+    async_method!(scan = CsvTable::plan);
 
-    async fn insert_into(
-        &self,
-        state: &dyn Session,
+    async_method!(CsvTable::plan_insert as insert_into<'state>(
+        state: &'a dyn Session,
         input: Arc<dyn ExecutionPlan>,
-        operation: InsertOp,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
-        self.files.insert_into(state, input, operation).await
-    }
+        operation: InsertOp
+    ) -> Arc<dyn ExecutionPlan>);
 }

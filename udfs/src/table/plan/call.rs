@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use async_trait::async_trait;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::cte_worktable::CteWorkTable;
@@ -26,6 +25,7 @@ use ragged_kernels::graph::Graph;
 use super::in_order::{plan_apart, plan_in_order};
 use super::kept::KeptGraph;
 use super::numerals::{origin, reconcile};
+use crate::async_method;
 use crate::options::Options;
 use crate::parameter::Kind;
 use crate::table::exec::node::TableExec;
@@ -165,6 +165,35 @@ impl Call {
             inputs.collect::<Result<_>>()?,
         ))
     }
+
+    async fn plan(
+        &self,
+        state: &dyn Session,
+        projection: Option<&Vec<usize>>,
+        filters: &[Expr],
+        limit: Option<usize>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        let ((wanted, relations), mut inputs) = (self.narrowed(projection)?, Vec::new());
+        let graph = self.inputs.first().and_then(KeptGraph::in_plan);
+        let graph = graph.filter(|graph| self.operator.on_graph(graph).is_some());
+        for relation in &relations[usize::from(graph.is_some())..] {
+            inputs.push(seal(match written_row(relation) {
+                Some(row) => row,
+                None if inputs.is_empty() && self.operator.streams() => {
+                    Arc::new(OrderedInputExec::new(plan_in_order(state, relation).await?))
+                }
+                None => coalesced(plan_apart(state, relation).await?),
+            }));
+        }
+        let invocation = self.filtered(filters);
+        let schemas =
+            (graph.iter().map(Graph::schema)).chain(inputs.iter().map(|input| input.schema()));
+        let operator = invocation.bind(&Vec::from_iter(schemas))?;
+        let operator = graph
+            .and_then(|graph| operator.on_graph(&graph))
+            .unwrap_or(operator);
+        TableExec::around(&invocation, operator, inputs, &wanted, limit)
+    }
 }
 
 impl TableFunction {
@@ -231,7 +260,6 @@ pub fn coalesced(plan: Arc<dyn ExecutionPlan>) -> Arc<dyn ExecutionPlan> {
     }
 }
 
-#[async_trait]
 impl TableProvider for Call {
     fn schema(&self) -> SchemaRef {
         self.operator.schema()
@@ -252,34 +280,7 @@ impl TableProvider for Call {
         Ok(filters.iter().map(support).collect())
     }
 
-    async fn scan(
-        &self,
-        state: &dyn Session,
-        projection: Option<&Vec<usize>>,
-        filters: &[Expr],
-        limit: Option<usize>,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
-        let ((wanted, relations), mut inputs) = (self.narrowed(projection)?, Vec::new());
-        let graph = self.inputs.first().and_then(KeptGraph::in_plan);
-        let graph = graph.filter(|graph| self.operator.on_graph(graph).is_some());
-        for relation in &relations[usize::from(graph.is_some())..] {
-            inputs.push(seal(match written_row(relation) {
-                Some(row) => row,
-                None if inputs.is_empty() && self.operator.streams() => {
-                    Arc::new(OrderedInputExec::new(plan_in_order(state, relation).await?))
-                }
-                None => coalesced(plan_apart(state, relation).await?),
-            }));
-        }
-        let invocation = self.filtered(filters);
-        let schemas =
-            (graph.iter().map(Graph::schema)).chain(inputs.iter().map(|input| input.schema()));
-        let operator = invocation.bind(&Vec::from_iter(schemas))?;
-        let operator = graph
-            .and_then(|graph| operator.on_graph(&graph))
-            .unwrap_or(operator);
-        TableExec::around(&invocation, operator, inputs, &wanted, limit)
-    }
+    async_method!(scan = Call::plan);
 }
 
 /// The plan of `relation`, if that is one literal. The optimizer would take longer over it than a kept

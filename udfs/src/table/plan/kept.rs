@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::catalog::{Session, TableProvider};
@@ -14,6 +13,7 @@ use datafusion::physical_plan::{ExecutionPlan, execute_stream};
 use datafusion::prelude::{DataFrame, SessionContext};
 use ragged_kernels::graph::{Graph, GraphBuilder};
 
+use crate::async_method;
 use crate::error::from_kernel;
 use crate::table::context::KernelContext;
 
@@ -120,19 +120,8 @@ impl KeptGraph {
             _ => None,
         }
     }
-}
 
-#[async_trait]
-impl TableProvider for KeptGraph {
-    fn schema(&self) -> SchemaRef {
-        self.0.schema()
-    }
-
-    fn table_type(&self) -> TableType {
-        TableType::Base
-    }
-
-    async fn scan(
+    async fn plan_rows(
         &self,
         state: &dyn Session,
         projection: Option<&Vec<usize>>,
@@ -144,4 +133,16 @@ impl TableProvider for KeptGraph {
         let table = MemTable::try_new(self.schema(), vec![batches.collect::<Result<_, _>>()?])?;
         table.scan(state, projection, filters, limit).await
     }
+}
+
+impl TableProvider for KeptGraph {
+    fn schema(&self) -> SchemaRef {
+        self.0.schema()
+    }
+
+    fn table_type(&self) -> TableType {
+        TableType::Base
+    }
+
+    async_method!(scan = KeptGraph::plan_rows);
 }
