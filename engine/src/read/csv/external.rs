@@ -6,6 +6,8 @@ use std::sync::Arc;
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::catalog::{Session, TableProvider, TableProviderFactory};
 use datafusion::common::{Constraints, DFSchema, Result, ScalarValue};
+use datafusion::datasource::ViewTable;
+use datafusion::datasource::listing::ListingTable;
 use datafusion::datasource::provider::DefaultTableFactory;
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::dml::InsertOp;
@@ -19,7 +21,6 @@ use super::function::READ_CSV;
 use super::options::NULL_PATTERN;
 use crate::files::listing::partition_fields;
 use crate::files::source::{COMPRESSION, EXTENSION, list_files, locate};
-use datafusion::datasource::listing::ListingTable;
 
 #[derive(Debug)]
 pub(crate) struct CsvTableFactory;
@@ -147,7 +148,7 @@ impl CsvTable {
         filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let view = datafusion::datasource::ViewTable::new(self.rows.clone(), None);
+        let view = ViewTable::new(self.rows.clone(), None);
         view.scan(state, projection, filters, limit).await
     }
 
