@@ -2,19 +2,17 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::{self, Read, Write};
+use std::sync::Arc;
 
 use datafusion::common::Result;
 use datafusion::object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
 use futures::TryStreamExt;
 
-type SharedFile = Arc<Mutex<File>>;
-
 /// An extension of a session's settings. It holds the last version that was read of each file, in a
 /// temporary file with no name, which the system removes however the process ends.
 #[derive(Debug, Default)]
-pub(crate) struct Downloads(tokio::sync::Mutex<HashMap<String, (Version, SharedFile)>>);
+pub(crate) struct Downloads(tokio::sync::Mutex<HashMap<String, (Version, Arc<File>)>>);
 
 /// A listing and a request for one file give its time with different precision, so that is only the
 /// last resort.
@@ -41,24 +39,26 @@ impl Downloads {
             while let Some(part) = parts.try_next().await? {
                 file.write_all(&part)?;
             }
-            copies.insert(url.clone(), (version, Arc::new(Mutex::new(file))));
+            copies.insert(url.clone(), (version, Arc::new(file)));
         }
         let file = Arc::clone(&copies[&url].1);
         Ok(SharedReader { file, position: 0 })
     }
 }
 
-/// One of several readers of an open file, each with a position of its own.
+/// One of several readers of an open file, each with a position of its own. The file's own position will
+/// not do even under a lock, since forked processes share it.
 struct SharedReader {
-    file: SharedFile,
+    file: Arc<File>,
     position: u64,
 }
 
 impl Read for SharedReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(self.position))?;
-        let len = file.read(buffer)?;
+        #[cfg(unix)]
+        let len = std::os::unix::fs::FileExt::read_at(&*self.file, buffer, self.position)?;
+        #[cfg(windows)]
+        let len = std::os::windows::fs::FileExt::seek_read(&*self.file, buffer, self.position)?;
         self.position += len as u64;
         Ok(len)
     }
