@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
-use ragged_engine::MemoryLimit;
+use ragged_engine::{MemoryLimit, session_config};
 
 use crate::args::{ShellArgs, run, run_main};
 use crate::session::local_context;
@@ -38,5 +38,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         // Where the kernel refuses, the process is only a little larger.
         let _ = rustix::thread::disable_transparent_huge_pages(true);
     }
-    run_main(|| async { run(local_context(args.memory_limit)?, args.shell).await })
+    run_main(|| async {
+        let ctx = local_context(session_config()?, args.memory_limit)?;
+        run(ctx, args.shell).await
+    })
 }

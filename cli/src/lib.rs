@@ -5,6 +5,7 @@
 mod args;
 mod command;
 mod completion;
+mod connections;
 mod help;
 mod interrupt;
 mod output;
@@ -18,3 +19,4 @@ mod stores;
 
 pub use args::{ShellArgs, run, run_main};
 pub use command::main;
+pub use session::{execute, local_context};

@@ -1,23 +1,25 @@
-//! The session that the shell's statements run in.
+//! The engine with remote stores, as the shell and Python run it.
 
 use std::sync::Arc;
 
 use datafusion::error::Result;
-use datafusion::execution::SessionStateBuilder;
-use datafusion::execution::runtime_env::RuntimeEnv;
-use datafusion::prelude::SessionContext;
-use ragged_engine::{MemoryLimit, session_config};
+use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
+use ragged_engine::{MemoryLimit, Plan, local_runtime};
 
-use crate::stores::ConnectOnDemand;
+use crate::stores::{ConnectOnDemand, apply_options};
 
 /// A session in this process, in which a quoted path or URL is a table.
-pub(crate) fn local_context(memory_limit: Option<MemoryLimit>) -> Result<SessionContext> {
-    let ctx = ragged_engine::local_context(session_config()?, memory_limit)?;
-    let mut runtime = RuntimeEnv::clone(&ctx.runtime_env());
-    runtime.object_store_registry = Arc::new(ConnectOnDemand(runtime.object_store_registry));
-    let state = SessionStateBuilder::new_from_existing(ctx.state())
-        .with_session_id(ctx.session_id())
-        .with_runtime_env(Arc::new(runtime));
-    *ctx.state_ref().write() = state.build();
-    Ok(ctx)
+pub fn local_context(
+    config: SessionConfig,
+    memory_limit: Option<MemoryLimit>,
+) -> Result<SessionContext> {
+    let stores = Arc::new(ConnectOnDemand::default());
+    let runtime = local_runtime(memory_limit).with_object_store_registry(stores);
+    ragged_engine::local_context(config, runtime)
+}
+
+/// As [`ragged_engine::execute`], for a statement that may have options for a bucket.
+pub async fn execute(ctx: &SessionContext, mut plan: Plan) -> Result<DataFrame> {
+    apply_options(ctx, &mut plan.logical)?;
+    ragged_engine::execute(ctx, plan).await
 }

@@ -20,7 +20,7 @@ use ragged_engine::{Parameters, Statement};
 use crate::printing::{ALL_ROWS, Format, Printing};
 use crate::progress::{Progress, RunningPlan};
 use crate::script::{Step, steps};
-use crate::{help, output, stores};
+use crate::{help, output, session};
 
 pub(crate) struct Script {
     /// What errors call it, unless it was typed or passed with `-c`.
@@ -111,7 +111,7 @@ impl Shell {
         let progress = Progress::start(&self.running);
         let shows_settings = matches!(&statement.tree,
             parser::Statement::Statement(inner) if matches!(**inner, ast::Statement::ShowVariable { .. }));
-        let mut plan = ragged_engine::plan(self.ctx.state(), statement).await?;
+        let plan = ragged_engine::plan(self.ctx.state(), statement).await?;
         if shows_settings
             || matches!(
                 plan.logical,
@@ -120,8 +120,7 @@ impl Shell {
         {
             printing.max_rows = ALL_ROWS;
         }
-        stores::apply_options(&self.ctx, &mut plan.logical)?;
-        let plan = ragged_engine::execute(&self.ctx, plan)
+        let plan = session::execute(&self.ctx, plan)
             .await?
             .create_physical_plan()
             .await?;

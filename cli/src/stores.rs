@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use datafusion::common::{Result, plan_err};
 use datafusion::datasource::listing::ListingTableUrl;
-use datafusion::execution::object_store::ObjectStoreRegistry;
+use datafusion::execution::object_store::{DefaultObjectStoreRegistry, ObjectStoreRegistry};
 use datafusion::logical_expr::{DdlStatement, LogicalPlan};
 use datafusion::prelude::SessionContext;
 use object_store::aws::AmazonS3Builder;
@@ -13,9 +13,11 @@ use object_store::http::HttpBuilder;
 use object_store::{ClientOptions, ObjectStore};
 use url::Url;
 
+use crate::connections::ConnectInEachProcess;
+
 /// Connects to a store when it is first asked for, with the settings of the environment.
-#[derive(Debug)]
-pub(crate) struct ConnectOnDemand(pub(crate) Arc<dyn ObjectStoreRegistry>);
+#[derive(Debug, Default)]
+pub(crate) struct ConnectOnDemand(DefaultObjectStoreRegistry);
 
 impl ObjectStoreRegistry for ConnectOnDemand {
     fn register_store(
@@ -64,19 +66,20 @@ fn connect(url: &Url, settings: &[(String, String)]) -> Result<Arc<dyn ObjectSto
             for (name, value) in settings {
                 builder = builder.with_config(key(name, "aws.")?.parse()?, value);
             }
-            Arc::new(builder.build()?)
+            Arc::new(builder.with_http_connector(ConnectInEachProcess).build()?)
         }
         ("gs" | "gcs", _) => {
             let mut builder = GoogleCloudStorageBuilder::from_env().with_bucket_name(bucket);
             for (name, value) in settings {
                 builder = builder.with_config(key(name, "gcp.")?.parse()?, value);
             }
-            Arc::new(builder.build()?)
+            Arc::new(builder.with_http_connector(ConnectInEachProcess).build()?)
         }
         ("http" | "https", []) => Arc::new(
             HttpBuilder::new()
                 .with_url(url.origin().ascii_serialization())
                 .with_client_options(ClientOptions::new().with_allow_http(true))
+                .with_http_connector(ConnectInEachProcess)
                 .build()?,
         ),
         (_, [(name, _), ..]) => return plan_err!("the option '{name}' is for a bucket"),

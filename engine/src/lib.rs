@@ -23,7 +23,7 @@ pub use {
     files::{file_set::FileSet, pipes::ScriptOnStdin},
     memory_limit::MemoryLimit,
     read::readers::table_functions,
-    session::{local_context, session_config, with_files},
+    session::{local_context, local_runtime, session_config, with_files},
     sql::chains::STACK_BYTES,
     sql::script::{Parameters, Statement, parse, tokenize},
     sql::statement::{Plan, execute, plan},

@@ -44,11 +44,8 @@ pub fn session_config() -> Result<SessionConfig> {
     Ok(config)
 }
 
-/// A session in this process, with every function and reader. It needs a runtime of several threads.
-pub fn local_context(
-    config: SessionConfig,
-    memory_limit: Option<MemoryLimit>,
-) -> Result<SessionContext> {
+/// The memory pool and the caches of a session in this process.
+pub fn local_runtime(memory_limit: Option<MemoryLimit>) -> RuntimeEnvBuilder {
     // A cached listing would hide a file that was written since.
     let mut runtime = RuntimeEnvBuilder::new().with_object_list_cache_limit(0);
     if let Some(MemoryLimit(bytes)) = memory_limit {
@@ -57,6 +54,11 @@ pub fn local_context(
     } else if let Some(pool) = DefaultPool::new() {
         runtime = runtime.with_memory_pool(Arc::new(pool));
     }
+    runtime
+}
+
+/// A session in this process, with every function and reader. Tokio must have several threads for it.
+pub fn local_context(config: SessionConfig, runtime: RuntimeEnvBuilder) -> Result<SessionContext> {
     let state = SessionStateBuilder::new_with_default_features()
         .with_config(config)
         .with_runtime_env(runtime.build_arc()?)

@@ -36,7 +36,7 @@ pub(crate) fn runtime() -> std::io::Result<Arc<Runtime>> {
     let runtime = Builder::new_multi_thread()
         .thread_name("ragged")
         .thread_stack_size(STACK_BYTES)
-        .enable_time()
+        .enable_all()
         .build()?;
     Ok(Arc::clone(
         &current.insert((std::process::id(), Arc::new(runtime))).1,

@@ -17,7 +17,8 @@ use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyo3_arrow::{PyRecordBatch, PySchema, PyTable};
-use ragged_engine::{MemoryLimit, Parameters, local_context, session_config};
+use ragged_cli::{execute, local_context};
+use ragged_engine::{MemoryLimit, Parameters, session_config};
 use tokio::runtime::Runtime;
 
 use crate::call::{Named, invocation, values};
@@ -157,7 +158,7 @@ impl Engine {
                 }
                 let plan = ragged_engine::plan(with_tables(ctx.state(), tables.clone()), statement)
                     .await?;
-                last = Some(ragged_engine::execute(&ctx, plan).await?);
+                last = Some(execute(&ctx, plan).await?);
             }
             last.ok_or_else(|| plan_datafusion_err!("the query holds no statement"))
         })

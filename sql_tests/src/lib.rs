@@ -23,7 +23,8 @@ pub fn context(partitions: usize, batch_size: usize) -> SessionContext {
 
 /// A session as the shell has it.
 pub fn shell_context() -> SessionContext {
-    ragged_engine::local_context(SessionConfig::new().with_target_partitions(4), None).unwrap()
+    let config = SessionConfig::new().with_target_partitions(4);
+    ragged_engine::local_context(config, ragged_engine::local_runtime(None)).unwrap()
 }
 
 /// The path of a file in the repository.
