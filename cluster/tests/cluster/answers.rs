@@ -2,19 +2,8 @@
 
 use crate::processes::{Cluster, Process, binary, free_ports, table};
 
-/// Returns whether the two executors shared a stage of the query.
-async fn same_answer(cluster: &Cluster, sql: &str) -> bool {
-    let before = [0, 1].map(|executor| cluster.finished(executor).len());
-    let remote = table(&cluster.remote, sql)
-        .await
-        .unwrap_or_else(|error| panic!("{sql}: {error}"));
-    assert_eq!(remote, table(&cluster.local, sql).await.unwrap(), "{sql}");
-    let [first, second] = [0, 1].map(|i| cluster.finished(i).split_off(before[i]));
-    first.iter().any(|stage| second.contains(stage))
-}
-
 #[tokio::test(flavor = "multi_thread")]
-async fn scalar_functions_run_on_both_executors() {
+async fn scalar_functions_run_in_several_tasks() {
     let cluster = Cluster::start().await;
     for calls in [
         "list_diff(words, ['w1']), list_diff_idx(words, ['w' || (id % 3)], 'int32'), list_gather(words, [1, 9])",
@@ -25,10 +14,8 @@ async fn scalar_functions_run_on_both_executors() {
         "list_diff([a, b], coalesce((SELECT array_agg(id) FROM t WHERE id % 2 = 0), []))",
         "list_diff([a], coalesce((SELECT array_agg(id) FROM t WHERE id < 0), [])), a - (SELECT max(a) FROM t)",
     ] {
-        assert!(
-            same_answer(&cluster, &format!("SELECT id, {calls} FROM t ORDER BY id")).await,
-            "{calls}"
-        );
+        let sql = format!("SELECT id, {calls} FROM t ORDER BY id");
+        assert!(cluster.same_answer(&sql).await.divide_a_stage(), "{sql}");
     }
 }
 
@@ -38,7 +25,7 @@ async fn a_constant_list_travels_as_a_literal() {
     let cluster = Cluster::start().await;
     let y = "coalesce((SELECT array_agg(n) FROM (SELECT unnest(range(100 * id, 100 * id + 100)) AS n FROM t)), [])";
     let sql = format!("SELECT sum(cardinality(list_diff([150 * id], {y}))) FROM t");
-    assert!(same_answer(&cluster, &sql).await);
+    assert!(cluster.same_answer(&sql).await.divide_a_stage());
 
     let small = "SELECT list_diff([a], coalesce((SELECT array_agg(id) FROM t WHERE id = 1234), [])) AS kept FROM t";
     let explained = table(&cluster.remote, &format!("EXPLAIN {small}"))
@@ -51,7 +38,7 @@ async fn a_constant_list_travels_as_a_literal() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_difference_is_probed_by_both_executors() {
+async fn a_difference_is_probed_in_several_tasks() {
     let cluster = Cluster::start().await;
     // With a literal `y`, probing is the only stage that has more than one task.
     for query in [
@@ -60,10 +47,8 @@ async fn a_difference_is_probed_by_both_executors() {
         "count(*) FROM list_diff((SELECT s FROM t), ['é7.json'])",
         "value, idx FROM list_diff((SELECT id FROM t WHERE id > 1990 OR id = 3), [1995]) ORDER BY idx",
     ] {
-        assert!(
-            same_answer(&cluster, &format!("SELECT {query}")).await,
-            "{query}"
-        );
+        let sql = format!("SELECT {query}");
+        assert!(cluster.same_answer(&sql).await.divide_a_stage(), "{sql}");
     }
     for query in [
         "* FROM list_diff((SELECT a FROM t), (SELECT b FROM t WHERE id % 2 = 0)) ORDER BY idx",
@@ -77,7 +62,7 @@ async fn a_difference_is_probed_by_both_executors() {
         "count(node) FROM graph_toposort((SELECT a, b FROM t WHERE false))",
         "count(list_diff(words, ['w1'])) FROM t WHERE false",
     ] {
-        same_answer(&cluster, &format!("SELECT {query}")).await;
+        cluster.same_answer(&format!("SELECT {query}")).await;
     }
 }
 
@@ -96,7 +81,8 @@ async fn graphs_and_packed_files() {
         format!("* FROM graph_cycles({edges}) ORDER BY component, node"),
         format!("(SELECT count(*) FROM graph_dfs({edges}, 1)) AS x, (SELECT count(*) FROM graph_dfs({edges}, [-1])) AS y"),
     ] {
-        assert!(same_answer(&cluster, &format!("SELECT {query}")).await, "{query}");
+        let sql = format!("SELECT {query}");
+        assert!(cluster.same_answer(&sql).await.divide_a_stage(), "{sql}");
     }
     table(
         &cluster.local,
@@ -111,7 +97,7 @@ async fn graphs_and_packed_files() {
              UNION ALL SELECT idx FROM graph_dfs({edges}, 1) UNION ALL SELECT idx FROM list_diff((SELECT a FROM t), [0]))"
         ),
     ] {
-        same_answer(&cluster, &format!("SELECT {query}")).await;
+        cluster.same_answer(&format!("SELECT {query}")).await;
     }
 }
 
@@ -136,7 +122,7 @@ async fn graph_questions_and_keys() {
         "* FROM list_diff(t, (SELECT b, a FROM t WHERE id > 9), keys => ['a', 'b']) ORDER BY idx".to_owned(),
         "list_keep(words, ['w1']), list_lookup(words, (SELECT array_agg('w' || id ORDER BY id) FROM t), -1) FROM t ORDER BY id".to_owned(),
     ] {
-        same_answer(&cluster, &format!("SELECT {query}")).await;
+        cluster.same_answer(&format!("SELECT {query}")).await;
     }
     let plan = table(
         &cluster.remote,
@@ -169,7 +155,9 @@ async fn any_query_is_an_argument() {
                     .replace("(419)", "(419, 1)")
             ),
         ] {
-            same_answer(&cluster, &format!("SELECT * FROM {call} ORDER BY idx")).await;
+            cluster
+                .same_answer(&format!("SELECT * FROM {call} ORDER BY idx"))
+                .await;
         }
     }
 }

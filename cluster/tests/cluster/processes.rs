@@ -1,5 +1,6 @@
 //! Starting a cluster, and the data that it and a local session both read.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
@@ -206,5 +207,40 @@ impl Cluster {
         let stage = |task: &str| Some(task.split_once('.')?.0.to_owned());
         let tasks = log.as_ref().unwrap().split("Finished task : [TID ").skip(1);
         tasks.filter_map(stage).collect()
+    }
+
+    /// The answer to `sql`, and what each executor finished for it. An executor logs a task before it
+    /// reports it, so the logs are whole once the answer is here.
+    pub async fn run(&self, sql: &str) -> (String, Tasks) {
+        let before = [0, 1].map(|i| self.finished(i).len());
+        let answer = table(&self.remote, sql).await;
+        let answer = answer.unwrap_or_else(|error| panic!("{sql}: {error}"));
+        let tasks = [0, 1].map(|i| self.finished(i).split_off(before[i]));
+        (answer, Tasks(tasks))
+    }
+
+    /// Checks that the cluster answers as a single machine does.
+    pub async fn same_answer(&self, sql: &str) -> Tasks {
+        let (answer, tasks) = self.run(sql).await;
+        assert_eq!(answer, table(&self.local, sql).await.unwrap(), "{sql}");
+        tasks
+    }
+}
+
+/// The job and stage of each task of a query, by executor.
+pub struct Tasks([Vec<String>; 2]);
+
+impl Tasks {
+    /// Whether a stage ran as several tasks, which the plan alone decides.
+    pub fn divide_a_stage(&self) -> bool {
+        let all = self.0.concat();
+        HashSet::<_>::from_iter(&all).len() < all.len()
+    }
+
+    /// Whether both executors had tasks of one stage. This is up to chance in any one query: an idle
+    /// executor asks for work every 50 ms, and meanwhile the other may finish all of it.
+    pub fn share_a_stage(&self) -> bool {
+        let [first, second] = &self.0;
+        first.iter().any(|stage| second.contains(stage))
     }
 }

@@ -2,15 +2,7 @@
 
 use datafusion::arrow::util::pretty::pretty_format_batches;
 
-use crate::processes::{Cluster, MEMORY, table};
-
-/// The stages of which both executors have finished a task since they had finished so many.
-fn shared_stages(cluster: &Cluster, before: [usize; 2]) -> usize {
-    let [mut first, second] = [0, 1].map(|i| cluster.finished(i).split_off(before[i]));
-    first.sort();
-    first.dedup();
-    first.iter().filter(|stage| second.contains(stage)).count()
-}
+use crate::processes::{Cluster, MEMORY, PATIENCE, table};
 
 /// The line of `node` in the plan that ran, with its metrics.
 async fn analyzed(cluster: &Cluster, sql: &str, node: &str) -> String {
@@ -27,6 +19,18 @@ async fn analyzed(cluster: &Cluster, sql: &str, node: &str) -> String {
         .find(|line| line.contains(node))
         .unwrap_or_else(|| panic!("{plan}"))
         .to_owned()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn both_executors_take_tasks_of_a_divided_stage() {
+    let cluster = Cluster::start().await;
+    let whole = "SELECT * FROM graph_toposort((VALUES (1, 2))) ORDER BY idx";
+    assert!(!cluster.same_answer(whole).await.divide_a_stage());
+
+    let divided = "SELECT * FROM list_diff((SELECT a, s FROM t), [0, 419]) ORDER BY idx";
+    let shared = async { while !cluster.same_answer(divided).await.share_a_stage() {} };
+    let in_time = tokio::time::timeout(PATIENCE, shared).await;
+    in_time.expect("one executor had every task, in every query");
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -50,9 +54,9 @@ async fn a_y_that_no_executor_could_hold() {
     let sql = format!(
         "SELECT count(*) AS n, min(idx) AS first, min(ltrim(value, '-')) AS key FROM list_diff({x}, {y})"
     );
-    let answer = table(&cluster.remote, &sql).await.unwrap();
+    let (answer, tasks) = cluster.run(&sql).await;
     assert!(answer.contains("| 42857 | 42858 | 300006 |"), "{answer}");
-    assert!(shared_stages(&cluster, [0, 0]) > 0);
+    assert!(tasks.divide_a_stage());
     // Each bucket fits in memory.
     let buckets = analyzed(&cluster, &sql, "ListDiffBucketExec").await;
     assert!(
@@ -76,10 +80,7 @@ async fn repeats_count_across_the_parts_of_x() {
             format!("SELECT * FROM {call} ORDER BY idx"),
             format!("SELECT idx % 3, count(*) FROM {call} GROUP BY 1 ORDER BY 1"),
         ] {
-            let remote = table(&cluster.remote, &sql)
-                .await
-                .unwrap_or_else(|error| panic!("{sql}: {error}"));
-            assert_eq!(remote, table(&cluster.local, &sql).await.unwrap(), "{sql}");
+            cluster.same_answer(&sql).await;
         }
     }
 }
@@ -101,14 +102,8 @@ async fn searches_are_shared_out() {
         format!("graph_quantities({edges}, (SELECT a FROM {file}), quantity => 'q')"),
         format!("graph_routes({edges}, (SELECT a, (a + b) % 1500 FROM {file}), weight => 'q')"),
     ] {
-        let before = [0, 1].map(|i| cluster.finished(i).len());
         let sql = format!("SELECT * FROM {call} ORDER BY 1, 2");
-        assert_eq!(
-            table(&cluster.remote, &sql).await.unwrap(),
-            table(&cluster.local, &sql).await.unwrap(),
-            "{sql}"
-        );
-        assert!(shared_stages(&cluster, before) > 0, "{sql}");
+        assert!(cluster.same_answer(&sql).await.divide_a_stage(), "{sql}");
         assert!(
             analyzed(&cluster, &sql, "GraphShareExec")
                 .await
