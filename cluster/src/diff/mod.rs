@@ -15,11 +15,15 @@ mod renumber;
 use std::sync::Arc;
 
 use datafusion::common::Result;
-use datafusion::physical_expr::expressions::col;
+use datafusion::common::utils::list_values;
+use datafusion::physical_expr::expressions::{Literal, col};
 use datafusion::physical_plan::empty::EmptyExec;
+use datafusion::physical_plan::placeholder_row::PlaceholderRowExec;
+use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
+use datafusion::physical_plan::unnest::UnnestExec;
 use datafusion::physical_plan::{
     ExecutionPlanProperties, Partitioning, StatisticsArgs, StatisticsContext,
 };
@@ -63,10 +67,8 @@ pub(crate) fn plan(
     };
 
     let statistics = StatisticsContext::new().compute(y.as_ref(), &StatisticsArgs::new())?;
-    let is_small = statistics
-        .num_rows
-        .get_value()
-        .is_some_and(|rows| *rows <= SMALL_Y);
+    let y_rows = (statistics.num_rows.get_value().copied()).or_else(|| written_length(&y));
+    let is_small = y_rows.is_some_and(|rows| rows <= SMALL_Y);
     let kept = if is_small && invocation.options.choice("repeats")? != Some(Repeats::Count) {
         PROBE.plan(recipe(Some(x)), vec![part_numbers(parts)?, staged(y)])?
     } else {
@@ -97,4 +99,20 @@ pub(crate) fn plan(
         vec![merged],
         demand,
     )?))
+}
+
+/// The length of `y`, if it is a list that is written out. Its rows come from an `unnest`, for which
+/// DataFusion has no statistics.
+fn written_length(y: &Plan) -> Option<usize> {
+    let unnest = y.downcast_ref::<UnnestExec>()?;
+    let row = unnest.input().downcast_ref::<ProjectionExec>()?;
+    row.input().downcast_ref::<PlaceholderRowExec>()?;
+    let [list] = row.expr() else { return None };
+    let list = list
+        .expr
+        .downcast_ref::<Literal>()?
+        .value()
+        .to_array()
+        .ok()?;
+    Some(list_values(&list).ok()?.len())
 }

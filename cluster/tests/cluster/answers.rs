@@ -49,6 +49,9 @@ async fn a_difference_is_probed_in_several_tasks() {
     ] {
         let sql = format!("SELECT {query}");
         assert!(cluster.same_answer(&sql).await.divide_a_stage(), "{sql}");
+        // The length of this `y` is not known, so both sides go into buckets.
+        let in_buckets = sql.replace('[', "(SELECT unnest([").replace(']', "]))");
+        cluster.same_answer(&in_buckets).await;
     }
     for query in [
         "* FROM list_diff((SELECT a FROM t), (SELECT b FROM t WHERE id % 2 = 0)) ORDER BY idx",

@@ -1,6 +1,6 @@
 //! Work that is divided among the executors.
 
-use datafusion::arrow::util::pretty::pretty_format_batches;
+use datafusion::arrow::array::AsArray;
 
 use crate::processes::{Cluster, MEMORY, PATIENCE, table};
 
@@ -14,7 +14,7 @@ async fn analyzed(cluster: &Cluster, sql: &str, node: &str) -> String {
         .collect()
         .await
         .unwrap();
-    let plan = pretty_format_batches(&plan).unwrap().to_string();
+    let plan = plan[0].column(1).as_string::<i32>().value(0);
     plan.lines()
         .find(|line| line.contains(node))
         .unwrap_or_else(|| panic!("{plan}"))
@@ -31,6 +31,29 @@ async fn both_executors_take_tasks_of_a_divided_stage() {
     let shared = async { while !cluster.same_answer(divided).await.share_a_stage() {} };
     let in_time = tokio::time::timeout(PATIENCE, shared).await;
     in_time.expect("one executor had every task, in every query");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn only_a_y_that_is_known_to_be_small_goes_to_every_task() {
+    let cluster = Cluster::start().await;
+    for (y, node) in [
+        ("[0, 419]", "ListDiffProbeExec"),
+        (
+            "arrow_cast([0, 419], 'LargeList(Int64)')",
+            "ListDiffProbeExec",
+        ),
+        ("(SELECT b FROM t WHERE id < 9)", "ListDiffProbeExec"),
+        ("range(900, 300000)", "ListDiffBucketExec"),
+        (
+            "(SELECT unnest([b, id]) FROM t WHERE id < 9)",
+            "ListDiffBucketExec",
+        ),
+    ] {
+        let sql = format!("SELECT * FROM list_diff((SELECT a, s FROM t), {y}) ORDER BY idx");
+        cluster.same_answer(&sql).await;
+        let line = analyzed(&cluster, &sql, node).await;
+        assert!(line.contains("partitions=4"), "{sql}: {line}");
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]
