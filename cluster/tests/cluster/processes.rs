@@ -13,8 +13,8 @@ use datafusion::prelude::{SessionConfig, SessionContext};
 use ragged_cluster::remote_context_with_key;
 use tempfile::TempDir;
 
-/// Longer than anything here takes, so that a hang fails rather than waits.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+/// It ends a hang, and measures nothing. On a crowded machine, the slowest queries take over a minute.
+pub const PATIENCE: Duration = Duration::from_secs(300);
 
 pub struct Process(Child);
 
